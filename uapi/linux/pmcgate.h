@@ -4,7 +4,7 @@
  *
  * No structure has implicit padding, and all are the same for 32-bit callers.
  * Unknown flags and non-zero reserved fields are refused, so that they can be
- * given a meaning later; PMCGATE_ABI_VERSION rises when that happens.
+ * given a meaning later. A module that predates an ioctl or a list refuses it.
  */
 #ifndef _UAPI_LINUX_PMCGATE_H
 #define _UAPI_LINUX_PMCGATE_H
@@ -108,6 +108,7 @@ enum pmcgate_list_kind {
 	PMCGATE_LIST_EVENTS,	/* struct pmcgate_event_info, of a layout */
 	PMCGATE_LIST_CHANNELS,	/* struct pmcgate_channel_info; entry n is DRAM unit n */
 	PMCGATE_LIST_HOLDS,	/* struct pmcgate_hold_info, of every descriptor */
+	PMCGATE_LIST_BOXES,	/* struct pmcgate_box_info: all that were found, used or not */
 };
 
 /* The ioctl returns how many entries exist, and stores as many as fit. */
@@ -122,7 +123,7 @@ struct pmcgate_list {
 #define PMCGATE_UNIT_ONLINE	(1U << 0)
 #define PMCGATE_UNIT_MINE	(1U << 1)	/* a box, or one of the descriptor's CPUs */
 
-/* A CPU that has a core PMU, or a box of memory-controller counters. */
+/* A CPU that has a core PMU, or a box: one set of counters outside the cores. */
 struct pmcgate_unit_info {
 	__u32 space;
 	__u32 unit;
@@ -192,6 +193,50 @@ struct pmcgate_hold_info {
 	__aligned_u64 value;
 	__u32 uid;		/* of the opener, in the caller's namespace */
 	__u32 pid;		/* likewise; 0 if it is not visible there */
+};
+
+enum pmcgate_box_kind {
+	PMCGATE_BOX_DRAM = 1,
+};
+
+/* What the module made of a box, or of a discovery table, when it was loaded. */
+enum pmcgate_decision {
+	PMCGATE_DECISION_USED = 1,
+	PMCGATE_DECISION_NOT_IN_PART,	/* of a controller that this part lacks; nothing is lost */
+	/* Each of the others leaves a hidden channel. */
+	PMCGATE_DECISION_NO_SOCKET,	/* nothing tells its socket */
+	PMCGATE_DECISION_DUPLICATE,	/* an earlier box has its place, or there are too many */
+	PMCGATE_DECISION_BAD_ADDRESS,	/* in RAM, misaligned, out of range or another's */
+	PMCGATE_DECISION_BAD_ENTRY,	/* its discovery entry has other registers than the whitelist */
+	PMCGATE_DECISION_BAD_TABLE,	/* unreadable, or .entry is a header that makes no sense */
+	PMCGATE_DECISION_NOT_SHOWN,	/* the controller exists, and firmware hides its counters */
+};
+
+#define PMCGATE_BOX_ECAM	(1U << 0)	/* read through memory-mapped config space */
+#define PMCGATE_BOX_HBM		(1U << 1)	/* its memory is in the package */
+#define PMCGATE_BOX_POPULATED	(1U << 2)	/* the controller says that it has memory */
+#define PMCGATE_BOX_EMPTY	(1U << 3)	/* the controller says that it has none */
+#define PMCGATE_BOX_ISOLATED	(1U << 4)	/* every CPU beside it is isolated */
+/* Checks that are off because the hardware lacks what they need. Known once it has counted. */
+#define PMCGATE_BOX_NO_PRESET	(1U << 5)	/* a reset of a low counter can go unseen */
+#define PMCGATE_BOX_NO_CLOCK	(1U << 6)	/* a freeze goes unseen */
+#define PMCGATE_BOX_NO_MARK	(1U << 7)	/* perf writing our very event goes unseen */
+
+#define PMCGATE_NO_PCI		0xffffffffU
+
+struct pmcgate_box_info {
+	__u32 kind;		/* enum pmcgate_box_kind */
+	__u32 decision;		/* enum pmcgate_decision */
+	__u32 flags;		/* PMCGATE_BOX_*, if it is used */
+	__u32 space;
+	__s32 unit;		/* -1 unless it is used */
+	__s32 socket;		/* these three are -1 where unknown */
+	__s32 controller;
+	__s32 channel;
+	__u32 pci;		/* segment << 16 | bus << 8 | devfn: the box, or what told its address */
+	__u32 clock_khz;	/* the least that its clock runs at; 0 if unknown */
+	__aligned_u64 address;	/* physical, of an MMIO box or a table; an MSR box's first control */
+	__aligned_u64 entry[3];	/* its discovery entry as firmware wrote it; else 0 */
 };
 
 #define PMCGATE_IOC_TYPE	0xBB
