@@ -38,7 +38,16 @@ enum model_fault {
 	MODEL_FAULT_IGNORES_WRITES = 1 << 1,
 	MODEL_FAULT_UNPOPULATED = 1 << 2,	/* no DIMM: no clock, and it takes no traffic */
 	MODEL_FAULT_DROPS_TRAFFIC = 1 << 3,	/* the clock runs, the traffic goes uncounted */
+	MODEL_FAULT_NO_PRESET = 1 << 4,		/* ignores writes to counters, but not to controls */
+	MODEL_FAULT_NO_CLOCK = 1 << 5,		/* the fixed clock never ticks */
+	MODEL_FAULT_COMPARES = 1 << 6,		/* edge or invert with threshold 0 counts nothing */
+	MODEL_FAULT_STOPPED = 1 << 7,		/* it has memory; its clock and counters stand */
 };
+
+/* No fault, then each bit's name. */
+#define MODEL_FAULT_NAMES \
+	"none", "all-ones", "ignores-writes", "unpopulated", "drops-traffic", "no-preset", \
+	"no-clock", "compares", "stopped"
 
 /*
  * Controllers and channels are numbered from 0 within their socket and
@@ -54,6 +63,7 @@ struct model_channel {
 	uint32_t control[MODEL_BOX_COUNTERS], counter[MODEL_BOX_COUNTERS];
 	uint32_t box_control, clock_control, clock_counter;
 	uint32_t free_reads, free_writes;	/* free-running counters */
+	uint32_t dimms;		/* the first of two DIMMMTR registers */
 	uint32_t pci;		/* segment << 16 | bus << 8 | device << 3 | function */
 	uint64_t base;		/* physical address of its controller's window */
 };
@@ -86,6 +96,8 @@ struct model_stats {
 	uint64_t cf8_reads, cf8_writes, ecam_reads, ecam_writes;	/* of any device */
 	uint64_t mmio_reads, mmio_writes;	/* of the model's windows */
 	uint64_t nmis;
+	uint64_t interrupts;	/* external ones taken: the timer's, IPIs and devices' */
+	uint64_t uncore_msr;	/* of rdmsr and wrmsr, those to the uncore or a package residency */
 };
 
 enum model_access_flag {
@@ -139,6 +151,9 @@ enum model_call {
 	MODEL_CALL_LOG_CLEAR,
 	MODEL_CALL_LOG_LENGTH,
 	MODEL_CALL_LOG_ENTRY,
+	MODEL_CALL_SLEEP,
+	MODEL_CALL_DRAM_MHZ,
+	MODEL_CALL_LATENCY,
 };
 
 struct model_request {

@@ -120,6 +120,21 @@ int model_freeze_socket(int socket, bool frozen)
 	return CALL(FREEZE_SOCKET, NULL, socket, frozen);
 }
 
+int model_sleep(int socket, uint64_t ns)
+{
+	return CALL(SLEEP, NULL, socket, (int64_t)ns);
+}
+
+int model_dram_mhz(unsigned int mhz)
+{
+	return CALL(DRAM_MHZ, NULL, mhz);
+}
+
+int model_latency(uint64_t ns)
+{
+	return CALL(LATENCY, NULL, (int64_t)ns);
+}
+
 int model_peek(enum model_space space, int unit, uint32_t address, uint64_t *value)
 {
 	return CALL(PEEK, value, space, unit, address);

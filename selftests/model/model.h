@@ -17,9 +17,13 @@
  *                                       "S C CH READ_BYTES WRITE_BYTES" lines
  *   modelctl background WHERE READS WRITES   lines a second on each; 0 0 stops
  *   modelctl totals [WHERE]             "S C CH READ_BYTES WRITE_BYTES" since boot
- *   modelctl fault WHERE none|all-ones|ignores-writes|unpopulated|drops-traffic
+ *   modelctl fault WHERE FAULT[+FAULT...]    none, all-ones, ignores-writes, unpopulated,
+ *                                       drops-traffic, no-preset, no-clock, compares, stopped
  *   modelctl freeze|unfreeze WHERE      the boxes' own freeze
  *   modelctl freeze-socket|unfreeze-socket SOCKET
+ *   modelctl sleep SOCKET|all MS        returns at once
+ *   modelctl dram-mhz MHZ
+ *   modelctl latency NS
  *   modelctl peek REGISTER              prints 0x...
  *   modelctl poke REGISTER VALUE
  *   modelctl preset WHERE VALUE         every traffic counter; -N is N below the wrap
@@ -69,6 +73,19 @@ int model_fault(int socket, int controller, int channel, unsigned int faults);
 /* As another tool would: through the box control, or the socket's global control. */
 int model_freeze(int socket, int controller, int channel, bool frozen);
 int model_freeze_socket(int socket, bool frozen);
+
+/*
+ * Returns at once. For @ns from now the package sleeps, whatever its CPUs do: its
+ * DRAM clocks stand, its traffic waits, and its C6 residency (MSR 0x3f9) advances.
+ * This replaces a sleep that is under way, so 0 wakes the package.
+ */
+int model_sleep(int socket, uint64_t ns);
+
+/* The rate of every DRAM clock from now on. */
+int model_dram_mhz(unsigned int mhz);
+
+/* Each access to a memory controller's register then holds its CPU that long; a second at most. */
+int model_latency(uint64_t ns);
 
 /*
  * A register, as an outsider reaches it but past any fault. A counter is read

@@ -12,6 +12,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define CHOICE(word, names) choice(word, names, ARRAY_SIZE(names))
 #define EXIT_USAGE 2
+#define NS_PER_MS 1000000
 
 static struct model_machine machine;
 static const char *const spaces[] = { "msr", "pci", "mmio" };
@@ -142,6 +143,8 @@ static int stats(char **args)
 	shown += SHOW(now, mmio_reads);
 	shown += SHOW(now, mmio_writes);
 	shown += SHOW(now, nmis);
+	shown += SHOW(now, interrupts);
+	shown += SHOW(now, uncore_msr);
 	return shown ? 0 : -ENOENT;
 }
 
@@ -240,14 +243,21 @@ static int log_command(const char *word)
 	return CHOICE(word, modes) ? model_log_start(CHOICE(word, modes)) : model_log_stop();
 }
 
+static unsigned int faults(char *words)
+{
+	static const char *const names[] = { MODEL_FAULT_NAMES };
+	unsigned int bits = 0;
+
+	while (words)
+		bits |= 1U << CHOICE(strsep(&words, "+"), names) >> 1;
+	return bits;
+}
+
 /* Whether the command is @name with that many arguments. */
 #define IS(name, arguments) (!strcmp(command, name) && count == (arguments))
 
 static int run_on_channels(const char *command, int count, char **args)
 {
-	static const char *const faults[] = {
-		"none", "all-ones", "ignores-writes", "unpopulated", "drops-traffic"
-	};
 	struct place at = place(args[0]);
 
 	if (IS("traffic", 3))
@@ -257,11 +267,13 @@ static int run_on_channels(const char *command, int count, char **args)
 	if (IS("totals", 0) || IS("totals", 1))
 		return totals(at);
 	if (IS("fault", 2))
-		return model_fault(AT(at), 1U << CHOICE(args[1], faults) >> 1);
+		return model_fault(AT(at), faults(args[1]));
 	if (IS("freeze", 1) || IS("unfreeze", 1))
 		return model_freeze(AT(at), command[0] == 'f');
 	if (IS("freeze-socket", 1) || IS("unfreeze-socket", 1))
 		return model_freeze_socket(at.socket, command[0] == 'f');
+	if (IS("sleep", 2))
+		return model_sleep(at.socket, number(args[1]) * NS_PER_MS);
 	if (IS("preset", 2))
 		return model_preset(AT(at), number(args[1]));
 	if (IS("tear", 2))
@@ -285,6 +297,10 @@ static int run(const char *command, int count, char **args)
 	if (IS("events", 3))
 		return model_add_events(index_or_all(args[0]), (unsigned int)number(args[1]),
 					number(args[2]));
+	if (IS("dram-mhz", 1))
+		return model_dram_mhz((unsigned int)number(args[0]));
+	if (IS("latency", 1))
+		return model_latency(number(args[0]));
 	if (IS("cache", 1))
 		return model_cache(CHOICE(args[0], off_on));
 	if (!strcmp(command, "stats") && count <= 2)

@@ -4,6 +4,11 @@
 
 #include "tcg/helper-tcg.h"
 
+/* The host cannot be trusted to end a shorter sleep on time. */
+#define SHORTEST_NAP_NS (200 * SCALE_US)
+
+static __thread uint64_t latency_owed_ns;
+
 struct access access_begin(enum model_space space, unsigned int unit, uint64_t address,
 			   unsigned int bytes, bool write, uint64_t value)
 {
@@ -22,13 +27,33 @@ struct access access_begin(enum model_space space, unsigned int unit, uint64_t a
 	} };
 }
 
-/* Whether one of the channel's faults has dealt with the access. */
-bool access_fails(struct access *access, const struct channel *channel)
+void access_owe_latency(void)
+{
+	latency_owed_ns += machine.latency_ns;
+}
+
+/* Holds this CPU for its last access. It runs once both locks are released. */
+void model_wait_latency(void)
+{
+	int64_t until, left;
+
+	if (!latency_owed_ns)
+		return;
+	until = now_ns() + latency_owed_ns;
+	latency_owed_ns = 0;
+	while ((left = until - now_ns()) > 0 && !qatomic_read(&current_cpu->stop))
+		if (left > SHORTEST_NAP_NS)
+			g_usleep((left - SHORTEST_NAP_NS / 2) / SCALE_US);
+}
+
+/* Whether one of the channel's faults has dealt with the access, which may be to a @counter. */
+bool access_fails(struct access *access, const struct channel *channel, bool counter)
 {
 	unsigned int faults = access->backdoor ? 0 : channel->is.faults;
 
 	if (is_write(access))
-		return faults & (MODEL_FAULT_ALL_ONES | MODEL_FAULT_IGNORES_WRITES);
+		return faults & (MODEL_FAULT_ALL_ONES | MODEL_FAULT_IGNORES_WRITES |
+				 (counter ? MODEL_FAULT_NO_PRESET : 0));
 	if (faults & MODEL_FAULT_ALL_ONES)
 		access->is.value = ONES(access->is.bytes * 8);
 	return faults & MODEL_FAULT_ALL_ONES;
@@ -68,8 +93,16 @@ bool msr_in(const struct access *access, uint32_t first, unsigned int count, uns
 bool msr_access(struct core *core, struct access *access)
 {
 	core_sync(core);
-	if (machine.uncore->msr && machine.uncore->msr(core->die, access))
+	if (machine.uncore->msr && machine.uncore->msr(core->die, access)) {
+		access->uncore_msr = true;
+		if (!access->backdoor)
+			access_owe_latency();
 		return true;
+	}
+	if (package_residency_msr(core->die->package, access)) {
+		access->uncore_msr = true;
+		return true;
+	}
 	if (!(machine.amd ? amd_msr : intel_msr)(core, access))
 		return false;
 	if (is_write(access))
@@ -103,8 +136,10 @@ bool model_msr(CPUState *cs, bool write, uintptr_t host_pc)
 	modelled = msr_access(core, &access);
 	if (!modelled)
 		access.is.flags |= MODEL_ACCESS_UNMODELLED;
+	core->stats.uncore_msr += access.uncore_msr;
 	log_access(&access);
 	qemu_mutex_unlock(&machine.lock);
+	model_wait_latency();
 	finish(core, access.is.flags & MODEL_ACCESS_FAULTED,
 	       modelled && !write ? &access.is.value : NULL, host_pc);
 	return modelled;
@@ -127,6 +162,11 @@ void model_rdpmc(CPUState *cs, uintptr_t host_pc)
 void model_count_syscall(void)
 {
 	core_of(current_cpu)->stats.syscalls++;
+}
+
+void model_count_interrupt(void)
+{
+	core_of(current_cpu)->stats.interrupts++;
 }
 
 void model_count_nmi(void)

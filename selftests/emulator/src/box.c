@@ -7,8 +7,9 @@
 #define CLOCK_OVERFLOW		BIT(20)
 #define CLOCK_BITS		(SELECT_ENABLE | CLOCK_OVERFLOW | CLOCK_RESET)
 #define BOX_MUST_BE_ONE		(BIT(16) | BIT(17))
+#define DIMM_PRESENT		BIT(15)
 
-enum role { COUNTER, FREE_RUNNING, CONTROL, CLOCK_CONTROL, BOX_CONTROL };
+enum role { COUNTER, FREE_RUNNING, READ_ONLY, CONTROL, CLOCK_CONTROL, BOX_CONTROL };
 
 struct box_register {
 	enum role role;
@@ -55,6 +56,10 @@ static struct box_register find(struct channel *channel, uint32_t offset)
 		return (struct box_register){ CLOCK_CONTROL, &channel->clock.control, 32, &channel->clock };
 	if (offset == is->box_control)
 		return (struct box_register){ BOX_CONTROL, &channel->box_control, 32 };
+	if (is->dimms && (offset == is->dimms || offset == is->dimms + 4)) {
+		channel->dimms[0] = is->faults & MODEL_FAULT_UNPOPULATED ? 0 : DIMM_PRESENT;
+		return (struct box_register){ READ_ONLY, &channel->dimms[offset != is->dimms], 32 };
+	}
 	if (offset == is->free_reads)
 		return (struct box_register){ FREE_RUNNING, &first->free_reads, free_width };
 	if (offset == is->free_writes)
@@ -89,6 +94,8 @@ static bool store(struct channel *channel, struct box_register reg, uint64_t val
 		if (!backdoor)
 			return false;
 		break;
+	case READ_ONLY:
+		return false;
 	case CONTROL:
 		valid = machine.set.control_bits;
 		pulse = CONTROL_RESET;
@@ -132,6 +139,8 @@ static unsigned int access_part(struct channel *channel, struct access *access, 
 		uint64_t part = extract64(access->is.value, done * 8, bytes * 8);
 
 		access->is.old |= old << done * 8;
+		if (access_fails(access, channel, reg.role == COUNTER))
+			return bytes;
 		if (!store(channel, reg, deposit64(*reg.value, shift, bytes * 8, part), access->backdoor))
 			access->is.flags |= MODEL_ACCESS_RESERVED;
 		return bytes;
@@ -155,7 +164,9 @@ bool box_access(struct channel *channel, struct access *access)
 	die_sync(channel->die);
 	if (access->backdoor)
 		access->is.bytes = find(channel, access->is.address).width > 32 ? 8 : 4;
-	if (access_fails(access, channel))
+	else
+		access_owe_latency();
+	if (access_fails(access, channel, false))
 		return true;
 	do {
 		bytes = access_part(channel, access, done);
@@ -173,6 +184,13 @@ static uint64_t selected(uint64_t control, struct pair events, struct pair lines
 		if ((control & (events.of[kind] | 0xff)) == events.of[kind])
 			count += lines.of[kind];
 	return count;
+}
+
+/* Whether the edge or invert bit silences this control. */
+bool box_compares(const struct channel *channel, uint64_t control)
+{
+	return channel->is.faults & MODEL_FAULT_COMPARES &&
+	       control & (SELECT_EDGE | SELECT_INVERT) && !(control & SELECT_THRESHOLD);
 }
 
 void box_count(struct channel *channel, const struct flow *flow)
@@ -194,10 +212,13 @@ void box_count(struct channel *channel, const struct flow *flow)
 		uint64_t lines = selected(counter->control, set->reads, flow->reads) +
 				 selected(counter->control, set->writes, flow->writes);
 
-		if ((counter->control & enable) == enable)
-			counter_add(&counter->value, lines << channel->hbm, UNCORE_WIDTH);
+		if ((counter->control & enable) != enable || box_compares(channel, counter->control))
+			continue;
+		counter_add(&counter->value, lines << channel->hbm, UNCORE_WIDTH);
+		if ((counter->control & (set->clock_event | 0xff)) == set->clock_event)
+			counter_add(&counter->value, flow->clocks, UNCORE_WIDTH);
 	}
-	if (channel->clock.control & SELECT_ENABLE)
+	if (channel->clock.control & SELECT_ENABLE && !(channel->is.faults & MODEL_FAULT_NO_CLOCK))
 		counter_add(&channel->clock.value, flow->clocks, UNCORE_WIDTH);
 }
 

@@ -9,7 +9,6 @@
 #define SELECT_KERNEL		BIT_ULL(17)
 #define FIXED_KERNEL		BIT(0)
 #define FIXED_USER		BIT(1)
-#define FIXED_INTERRUPT		BIT(3)
 #define FIRST_FIXED_BIT		32
 
 #define INSTRUCTIONS		0x00c0
@@ -30,11 +29,6 @@ static const unsigned int fixed_events[MAX_FIXED] = {
 	INSTRUCTIONS, INTEL_CYCLES, INTEL_REF_CYCLES, INTEL_SLOTS,
 };
 
-static uint64_t cycles_in(int64_t ns)
-{
-	return muldiv64(ns, CPU_HZ, NANOSECONDS_PER_SECOND);
-}
-
 uint64_t model_tsc(void)
 {
 	return cycles_in(now_ns());
@@ -51,6 +45,7 @@ void model_running(CPUState *cs, bool running)
 	int64_t ns = (core->run_clock >> 1) + (running ? -now_ns() : now_ns());
 
 	qatomic_set(&core->run_clock, ns * 2 + running);
+	package_note_halt(core, !running && cs->halted);
 }
 
 static uint64_t cycles_run(struct core *core)

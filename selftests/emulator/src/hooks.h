@@ -18,8 +18,11 @@ void model_pause(CPUState *cs);
 void model_int3(CPUState *cs, uintptr_t host_pc);
 void model_unretire(CPUState *cs, uint32_t hflags);
 void model_count_syscall(void);
+void model_count_interrupt(void);
 void model_count_nmi(void);
 void model_count_ipi(CPUState *target);
+void model_wait_latency(void);
+void model_shutdown(void);
 
 /* Returns the last bus that is left to QEMU's own host bridge. */
 int model_acpi_buses(struct Aml *dsdt);

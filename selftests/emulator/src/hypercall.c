@@ -5,7 +5,9 @@
 #include "exec/cpu_ldst.h"
 #include "qemu/cutils.h"
 
-#define MOST_LINES BIT_ULL(56)
+#define MOST_LINES	BIT_ULL(56)
+#define LONGEST_NS	BIT_ULL(56)
+#define HIGHEST_MHZ	(UINT32_MAX / 1000000)
 
 union answer {
 	uint64_t number;
@@ -142,6 +144,39 @@ static int freeze_socket(int64_t socket, bool frozen)
 	return err;
 }
 
+static int sleep_package(int64_t socket, uint64_t ns)
+{
+	int err = ENOENT;
+
+	if (ns > LONGEST_NS)
+		return EINVAL;
+	for (unsigned int i = 0; i < machine.sockets; i++) {
+		struct package *package = &machine.package[i];
+
+		if (matches(socket, i)) {
+			package_sync(package);
+			package->sleep_until_ns = package->synced_ns + ns;
+			err = 0;
+		}
+	}
+	return err;
+}
+
+static void sync_packages(void)
+{
+	for (unsigned int i = 0; i < machine.sockets; i++)
+		package_sync(&machine.package[i]);
+}
+
+static int set_dram_mhz(uint64_t mhz)
+{
+	if (!mhz || mhz > HIGHEST_MHZ)
+		return EINVAL;
+	sync_packages();
+	machine.set.dram_mhz = mhz;
+	return 0;
+}
+
 static int backdoor(const int64_t *arg, bool write, uint64_t *value)
 {
 	uint64_t unit = arg[1];
@@ -200,10 +235,9 @@ static int dispatch(enum model_call call, const int64_t *arg, union answer *answ
 		describe(&answer->machine);
 		return 0;
 	case MODEL_CALL_PENDING:
-		for_each_channel(channel, &machine) {
-			channel_sync(channel);
+		sync_packages();
+		for_each_channel(channel, &machine)
 			answer->number += channel->ordered.reads + channel->ordered.writes;
-		}
 		return 0;
 	case MODEL_CALL_ORDER:
 	case MODEL_CALL_BACKGROUND:
@@ -215,6 +249,15 @@ static int dispatch(enum model_call call, const int64_t *arg, union answer *answ
 		return on_channels(call, arg, answer);
 	case MODEL_CALL_FREEZE_SOCKET:
 		return freeze_socket(arg[0], arg[1]);
+	case MODEL_CALL_SLEEP:
+		return sleep_package(arg[0], arg[1]);
+	case MODEL_CALL_DRAM_MHZ:
+		return set_dram_mhz(arg[0]);
+	case MODEL_CALL_LATENCY:
+		if ((uint64_t)arg[0] > NANOSECONDS_PER_SECOND)
+			return EINVAL;
+		machine.latency_ns = arg[0];
+		return 0;
 	case MODEL_CALL_PEEK:
 	case MODEL_CALL_POKE:
 		return backdoor(arg, call == MODEL_CALL_POKE, &answer->number);

@@ -48,6 +48,7 @@ static Property keys[] = {
 	NUMBER("dies", dies, 1),
 	NUMBER("segments", segments, 1),
 	FLAG("cache", cache),
+	FLAG("sleeps", sleeps),
 
 	NUMBER("pmu", pmu, 0),
 	NUMBER("width", width, 48),
@@ -74,6 +75,8 @@ static Property keys[] = {
 
 	PAIR("reads", reads),
 	PAIR("writes", writes),
+	NUMBER("clock-event", clock_event, 0),
+	NUMBER("dimms-below", dimms_below, 0),
 	NUMBER("control-bits", control_bits, 0),
 	NUMBER("box-freeze", box_freeze, 0),
 	NUMBER("box-reset", box_reset, 0),
@@ -114,6 +117,7 @@ static void add_channels(struct die *die)
 	const struct settings *set = &machine.set;
 
 	die->channel = &machine.channel[machine.channels];
+	die->package->channel = die->package->channel ?: die->channel;
 	for (unsigned int slot = 0; slot < set->controllers * set->channels; slot++) {
 		struct channel *channel = &machine.channel[machine.channels];
 		struct model_channel is = {
@@ -133,6 +137,7 @@ static void add_channels(struct die *die)
 		if (die->channels && channel[-1].is.controller == is.controller)
 			channel->first = channel[-1].first;
 		die->channels++;
+		die->package->channels++;
 		machine.channels++;
 	}
 }
@@ -191,6 +196,7 @@ static void realize(DeviceState *device, Error **errp)
 		struct die *die = &machine.die[i];
 
 		die->index = i;
+		die->package = &machine.package[i / set->dies];
 		die->cpus = machine.cpus / machine.dies;
 		die->lowest_cpu = i * die->cpus;
 		add_channels(die);

@@ -28,8 +28,13 @@
 #define UNCORE_WIDTH		48
 
 #define ONES(bits)		MAKE_64BIT_MASK(0, bits)
+#define SELECT_EDGE		BIT_ULL(18)
 #define SELECT_INTERRUPT	BIT_ULL(20)
 #define SELECT_ENABLE		BIT_ULL(22)
+#define SELECT_INVERT		BIT_ULL(23)
+#define SELECT_THRESHOLD	MAKE_64BIT_MASK(24, 8)
+#define FIXED_INTERRUPT		BIT(3)
+#define UMC_ENABLE		BIT_ULL(31)
 
 /* A machine file's "A+B". */
 struct pair {
@@ -45,7 +50,7 @@ struct core_kind {
 struct settings {
 	char *name, *uncore;
 	uint32_t dies, segments;
-	bool cache;
+	bool cache, sleeps;
 
 	uint32_t pmu, width, small_cpus;
 	bool full_width;
@@ -57,6 +62,7 @@ struct settings {
 
 	struct pair reads, writes, global_bits, free_running;
 	uint32_t control_bits, box_freeze, box_reset, global, free_width, free_clock;
+	uint32_t clock_event, dimms_below;
 	char *functions, *others, *discovery;
 	uint32_t ubox, ubox_node, base_device, host_bridge, mchbar, tables;
 	bool ubox_below;
@@ -82,6 +88,7 @@ struct core {
 	struct activity done, counted;
 	uint64_t counted_instructions[2], counted_cycles;
 	bool interrupt_due;
+	bool running;		/* not halted; kept only where packages sleep by themselves */
 	QEMUTimer *overflow_timer;
 	struct model_stats stats;
 };
@@ -99,15 +106,22 @@ struct channel {
 	bool hbm;		/* a line takes two of its commands */
 	struct channel *first;	/* of its controller; holds the free-running counters */
 	struct counter counter[MODEL_BOX_COUNTERS], clock;
-	uint64_t box_control, free_reads, free_writes, free_clocks;
+	uint64_t box_control, free_reads, free_writes, free_clocks, dimms[2];
 	struct model_lines total, ordered, rate, arrived;
 	uint64_t tear;
-	int64_t synced_ns;
+};
+
+struct package {
+	struct channel *channel;
+	unsigned int channels, running_cpus;
+	int64_t synced_ns, awake_ns;	/* of the time up to the first, it was awake for the second */
+	int64_t sleep_until_ns;
 };
 
 /* The scope of the uncore's MSRs: a socket, unless that has several dies. */
 struct die {
 	unsigned int index, lowest_cpu, cpus;
+	struct package *package;
 	struct channel *channel;
 	unsigned int channels;
 	struct counter counter[MAX_DIE_COUNTERS], clock;
@@ -118,6 +132,7 @@ struct die {
 struct access {
 	struct model_access is;
 	bool backdoor;
+	bool uncore_msr;
 };
 
 /* One way of counting DRAM traffic. All but the name may be NULL. */
@@ -135,6 +150,8 @@ struct machine {
 	const struct uncore *uncore;
 	unsigned int family, model, cpus, sockets, nodes, dies, channels;
 	bool amd;
+	uint64_t latency_ns;
+	struct package package[MODEL_MAX_SOCKETS];
 	struct core core[MODEL_MAX_CPUS];
 	struct die die[MAX_DIES];
 	struct channel channel[MODEL_MAX_CHANNELS];
@@ -150,6 +167,11 @@ extern const struct uncore uncore_k10, uncore_northbridge, uncore_fabric, uncore
 static inline int64_t now_ns(void)
 {
 	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+static inline uint64_t cycles_in(int64_t ns)
+{
+	return muldiv64(ns, CPU_HZ, NANOSECONDS_PER_SECOND);
 }
 
 static inline struct core *core_of(CPUState *cs)
@@ -183,7 +205,8 @@ bool msr_register(struct access *access, uint64_t *value, uint64_t valid);
 bool msr_constant(struct access *access, uint64_t value);
 bool msr_absent(struct access *access);
 bool msr_in(const struct access *access, uint32_t first, unsigned int count, unsigned int *index);
-bool access_fails(struct access *access, const struct channel *channel);
+bool access_fails(struct access *access, const struct channel *channel, bool counter);
+void access_owe_latency(void);
 struct access access_begin(enum model_space space, unsigned int unit, uint64_t address,
 			   unsigned int bytes, bool write, uint64_t value);
 
@@ -210,13 +233,19 @@ bool amd_msr(struct core *core, struct access *access);
 bool amd_rdpmc(struct core *core, uint32_t index, uint64_t *value);
 
 /* traffic.c */
-void channel_sync(struct channel *channel);
+void channel_advance(struct channel *channel, int64_t from, int64_t to);
 void die_sync(struct die *die);
+
+/* package.c */
+void package_sync(struct package *package);
+void package_note_halt(struct core *core, bool halted);
+bool package_residency_msr(struct package *package, struct access *access);
 
 /* box.c */
 void box_place(struct channel *channel, uint32_t box_control, uint32_t control, uint32_t counter,
 	       uint32_t clock_control, uint32_t clock_counter);
 bool box_access(struct channel *channel, struct access *access);
+bool box_compares(const struct channel *channel, uint64_t control);
 void box_count(struct channel *channel, const struct flow *flow);
 bool box_global_msr(struct die *die, struct access *access);
 void box_freeze_die(struct die *die, bool frozen);

@@ -36,14 +36,13 @@ static void deliver_ordered(struct channel *channel, uint64_t room)
 	channel->arrived.writes += lines - reads;
 }
 
-void channel_sync(struct channel *channel)
+/* The two times are on the clock that stands while the package sleeps. */
+void channel_advance(struct channel *channel, int64_t from, int64_t to)
 {
 	const struct model_lines *rate = &channel->rate;
 	struct model_lines *arrived = &channel->arrived;
-	int64_t from = channel->synced_ns, to = now_ns();
 	struct flow flow = { 0 };
 
-	channel->synced_ns = to;
 	if (channel->is.faults & MODEL_FAULT_UNPOPULATED) {
 		channel->ordered = (struct model_lines){ 0 };
 	} else {
@@ -56,12 +55,13 @@ void channel_sync(struct channel *channel)
 	*arrived = (struct model_lines){ 0 };
 	if (channel->is.faults & MODEL_FAULT_DROPS_TRAFFIC)
 		flow = (struct flow){ .clocks = flow.clocks };
+	if (channel->is.faults & MODEL_FAULT_STOPPED)
+		flow = (struct flow){ 0 };
 	if (machine.uncore->count)
 		machine.uncore->count(channel, &flow);
 }
 
 void die_sync(struct die *die)
 {
-	for_each_channel(channel, die)
-		channel_sync(channel);
+	package_sync(die->package);
 }

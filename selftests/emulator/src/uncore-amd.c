@@ -13,7 +13,6 @@
 #define NORTHBRIDGE_BITS	(SELECT_COMMON | MAKE_64BIT_MASK(32, 9))
 #define FABRIC_BITS		(SELECT_COMMON | MAKE_64BIT_MASK(32, 4) | MAKE_64BIT_MASK(59, 2))
 #define FABRIC_V2_BITS		(SELECT_COMMON | MAKE_64BIT_MASK(24, 4) | MAKE_64BIT_MASK(32, 6))
-#define UMC_ENABLE		BIT_ULL(31)
 #define UMC_BITS		(ONES(10) | UMC_ENABLE)
 #define UMC_OVERFLOW		BIT_ULL(UNCORE_WIDTH)
 
@@ -148,7 +147,7 @@ static bool pair_access(struct access *access, struct channel *channel, struct c
 			uint64_t control_bits)
 {
 	die_sync(channel->die);
-	if (access_fails(access, channel))
+	if (access_fails(access, channel, access->is.address % 2))
 		return true;
 	if (access->is.address % 2 == 0)
 		return msr_register(access, &counter->control, control_bits);

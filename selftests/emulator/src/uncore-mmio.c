@@ -20,6 +20,7 @@
 
 #define FIRST_BOX		0x22800
 #define BOX_STEP		0x4000
+#define BOX_IN_CHANNEL		0x2000	/* at most this much of a channel's registers precedes its box */
 #define COUNTER0		0x08
 #define CLOCK_COUNTER		0x38
 #define CONTROL0		0x40
@@ -33,7 +34,7 @@ static uint64_t window_access(struct channel *first, hwaddr offset, unsigned int
 	struct access access;
 
 	for_each_channel(other, first->die)
-		if (other->first == first && offset - other->is.box_control < BOX_STEP)
+		if (other->first == first && offset + BOX_IN_CHANNEL - other->is.box_control < BOX_STEP)
 			channel = other;
 	++*(write ? &stats->mmio_writes : &stats->mmio_reads);
 
@@ -103,6 +104,8 @@ static void build_server(struct die *die)
 			  box + CLOCK_COUNTER);
 		place(channel, base + offset, SERVER_WINDOW);
 		channel->is.pci = base_device;
+		if (machine.set.dimms_below && !channel->hbm)
+			channel->is.dimms = box - machine.set.dimms_below;
 		if (channel->is.hidden)
 			continue;
 		config = config ?: function_add(base_device, machine.set.base_device)->config;

@@ -46,7 +46,7 @@ static void count(struct channel *channel, const struct flow *flow)
 		uint8_t event = counter->control, umask = counter->control >> 8;
 
 		if (!(counter->control & SELECT_ENABLE && die->global_control & BIT(n) &&
-		      umask & BIT(channel->slot)))
+		      umask & BIT(channel->slot)) || box_compares(channel, counter->control))
 			continue;
 		if (event == NORMAL_READS || event == WRITES)
 			counter_add(&counter->value, both(event == WRITES ? flow->writes : flow->reads),
@@ -57,10 +57,12 @@ static void count(struct channel *channel, const struct flow *flow)
 /* The clock is the uncore's own, and runs with or without DIMMs. */
 static void sync_all(struct die *die)
 {
-	uint64_t ticks = model_tsc();
+	uint64_t ticks;
 
 	die_sync(die);
-	if (die->clock.control & CLOCK_ENABLE && die->global_control & GLOBAL_CLOCK)
+	ticks = cycles_in(die->package->awake_ns);
+	if (die->clock.control & CLOCK_ENABLE && die->global_control & GLOBAL_CLOCK &&
+	    !(die->channel->is.faults & (MODEL_FAULT_NO_CLOCK | MODEL_FAULT_STOPPED)))
 		counter_add(&die->clock.value, ticks - die->clock_synced, UNCORE_WIDTH);
 	die->clock_synced = ticks;
 }
@@ -90,7 +92,8 @@ static bool msr(struct die *die, struct access *access)
 		return false;
 	}
 	sync_all(die);
-	return access_fails(access, die->channel) || msr_register(access, value, valid);
+	return access_fails(access, die->channel, valid == ONES(UNCORE_WIDTH)) ||
+	       msr_register(access, value, valid);
 }
 
 static void freeze(struct die *die, bool frozen)
