@@ -24,7 +24,7 @@ COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Iinclude -I../uapi -Wall -Wextra $(WER
 LIBS := -ljansson -ldl -pthread
 
 LIB_OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
-TOOL_OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard tool/*.c))
+TOOL_OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard tool/*.c tool/*/*.c))
 TOOL := $(if $(TOOL_OBJECTS),$(O)/pmcgate)
 C_EXAMPLES := $(patsubst %.c,$(O)/%,$(wildcard examples/*.c))
 FORTRAN_EXAMPLES := $(patsubst %.f90,$(O)/%,$(wildcard examples/*.f90))

@@ -12,6 +12,7 @@ static inline bool has_value(enum pmcgate_status status)
 	return status <= PMCGATE_PARTIAL;
 }
 
+/* The one way to combine statuses: a figure is as bad as the worst that went into it. */
 static inline enum pmcgate_status worse(enum pmcgate_status a, enum pmcgate_status b)
 {
 	return a > b ? a : b;
@@ -37,32 +38,22 @@ static inline enum pmcgate_status op_status(const struct pmcgate_op *op)
 	}
 }
 
-static inline bool is_passing(enum pmcgate_status status)
+/* Whether the hardware is missing for good, so that a total can go on without it. */
+static inline bool is_missing(enum pmcgate_status status)
 {
-	return status == PMCGATE_UNCOUNTED || status >= PMCGATE_MIGRATED;
+	return status == PMCGATE_ABSENT || (status >= PMCGATE_HIDDEN && status <= PMCGATE_FAILED);
 }
 
 /*
- * The status of a total of two parts, in any order. It goes on without hardware
- * that is missing for good. One that is short for a passing reason would be taken
- * for a dip in the traffic, so it has no value.
+ * worse() for the two parts of a total, where a missing part beside another counts as
+ * "partial". A part that lacks its value for a passing reason leaves the total without
+ * one, since a short total would be taken for a dip in the traffic.
  */
 static inline enum pmcgate_status status_sum(enum pmcgate_status a, enum pmcgate_status b)
 {
-	if (a == b)
-		return a;
-	if (is_passing(a) != is_passing(b))
-		return is_passing(a) ? a : b;
-	return has_value(a) != has_value(b) ? PMCGATE_PARTIAL : worse(a, b);
-}
-
-/* Each coordinate may be PMCGATE_ALL. */
-static inline bool channel_matches(const struct pmcgate_channel_info *info, int socket,
-				   int controller, int channel)
-{
-	return (socket == PMCGATE_ALL || socket == (int)info->socket) &&
-	       (controller == PMCGATE_ALL || controller == info->controller) &&
-	       (channel == PMCGATE_ALL || channel == info->channel);
+	if (is_missing(a) == is_missing(b))
+		return worse(a, b);
+	return worse(is_missing(a) ? b : a, PMCGATE_PARTIAL);
 }
 
 #endif /* COMMON_STATUS_H */

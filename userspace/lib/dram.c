@@ -7,9 +7,6 @@
 
 #define INEXACT (PMCGATE_CHANNEL_ROTATED | PMCGATE_CHANNEL_ESTIMATE)
 
-/* Inlined twice, so that the compiler makes a short loop for plain channels. */
-#define SPECIALISED inline __attribute__((always_inline))
-
 static size_t ops_of(uint32_t flags)
 {
 	return (flags & PMCGATE_CHANNEL_SPLIT ? 2 : 1) + !!(flags & PMCGATE_CHANNEL_ROTATED);
@@ -71,12 +68,10 @@ static int make_sampler(struct pmcgate *gate, struct sampler **result)
 		err = sampler ? 0 : fail_memory();
 	}
 	if (!err) {
-		sampler->plain = true;
 		sampler->nr_channels = count;
 		for (size_t i = 0; i < count; i++) {
 			sampler->channels[i] = channels[i];
 			sampler->nr_ops += ops_of(channels[i].flags);
-			sampler->plain &= channels[i].flags == PMCGATE_CHANNEL_SPLIT;
 		}
 		err = plan_sampler(gate, sampler);
 	}
@@ -111,8 +106,8 @@ int pmcgate__sampler(struct pmcgate *gate, const struct sampler **result)
 }
 
 /* True if an operation was disturbed just now. */
-static bool __attribute__((noinline)) decode_failure(const struct pmcgate_op *ops, size_t count,
-						     struct pmcgate_reading *reading)
+static bool decode_failure(const struct pmcgate_op *ops, size_t count,
+			   struct pmcgate_reading *reading)
 {
 	bool stale = false;
 
@@ -129,8 +124,8 @@ static bool __attribute__((noinline)) decode_failure(const struct pmcgate_op *op
 	return stale;
 }
 
-static inline void decode_success(uint32_t flags, const struct pmcgate_op *restrict op,
-				  struct pmcgate_reading *reading)
+static void decode_success(uint32_t flags, const struct pmcgate_op *op,
+			   struct pmcgate_reading *reading)
 {
 	*reading = (struct pmcgate_reading){
 		.read_bytes = PMCGATE_NO_VALUE, .write_bytes = PMCGATE_NO_VALUE,
@@ -149,17 +144,17 @@ static inline void decode_success(uint32_t flags, const struct pmcgate_op *restr
 	}
 }
 
-static SPECIALISED bool decode(const struct sampler *sampler, bool plain,
-			       const struct pmcgate_op *ops, struct pmcgate_reading *readings)
+bool pmcgate__dram_decode(const struct sampler *sampler, const struct pmcgate_op *ops,
+			  struct pmcgate_reading *readings)
 {
 	bool stale = false;
 
-	for (size_t i = 0, nr_channels = sampler->nr_channels; i < nr_channels; i++) {
-		uint32_t flags = plain ? PMCGATE_CHANNEL_SPLIT : sampler->channels[i].flags;
+	for (size_t i = 0; i < sampler->nr_channels; i++) {
+		uint32_t flags = sampler->channels[i].flags;
 		size_t count = ops_of(flags);
 
 		/* A channel has at most three operations. */
-		if (unlikely(ops[0].status | ops[count / 2].status | ops[count - 1].status))
+		if (ops[0].status || ops[count / 2].status || ops[count - 1].status)
 			stale |= decode_failure(ops, count, &readings[i]);
 		else
 			decode_success(flags, ops, &readings[i]);
@@ -168,25 +163,28 @@ static SPECIALISED bool decode(const struct sampler *sampler, bool plain,
 	return stale;
 }
 
-bool pmcgate__dram_decode(const struct sampler *sampler, const struct pmcgate_op *ops,
-			  struct pmcgate_reading *readings)
+int pmcgate__dram_read(struct pmcgate *gate, const struct sampler *sampler,
+		       struct pmcgate_reading *readings)
 {
-	return sampler->plain ? decode(sampler, true, ops, readings) :
-				decode(sampler, false, ops, readings);
+	struct pmcgate_op ops[sampler->nr_ops];
+	bool stale;
+	int err;
+
+	/* A call that fails as a whole leaves all but the statuses as they are. */
+	memset(ops, 0, sizeof(ops));
+	err = pmcgate__run(gate, ops, sampler->nr_ops, sampler->plan);
+	stale = pmcgate__dram_decode(sampler, ops, readings);
+	return err ?: stale;
 }
 
 int pmcgate__dram_sample(struct pmcgate *gate, const struct sampler *sampler, bool baseline,
 			 struct pmcgate_reading *readings)
 {
-	struct pmcgate_op ops[sampler->nr_ops];
-	int err, tries = baseline ? 2 : 1;
+	int result = pmcgate__dram_read(gate, sampler, readings);
 
-	/* A call that fails as a whole leaves all but the statuses as they are. */
-	memset(ops, 0, sizeof(ops));
-	do
-		err = pmcgate__run(gate, ops, sampler->nr_ops, sampler->plan);
-	while (pmcgate__dram_decode(sampler, ops, readings) && --tries);
-	return err;
+	if (result > 0 && baseline)
+		result = pmcgate__dram_read(gate, sampler, readings);
+	return result < 0 ? result : 0;
 }
 
 enum pmcgate_status pmcgate__dram_span(const struct pmcgate_reading *start,
@@ -203,119 +201,83 @@ enum pmcgate_status pmcgate__dram_span(const struct pmcgate_reading *start,
 	return PMCGATE_OK;
 }
 
-static SPECIALISED struct pmcgate_traffic traffic_between(const struct pmcgate_reading *start,
-							  const struct pmcgate_reading *end,
-							  uint32_t flags)
-{
-	struct pmcgate_traffic traffic = NO_TRAFFIC(pmcgate__dram_span(start, end));
-
-	traffic.time_ns = end->time_ns;
-	traffic.interval_ns = end->time_ns > start->time_ns ? end->time_ns - start->time_ns : 0;
-	if (unlikely(traffic.status != PMCGATE_OK))
-		return traffic;
-
-	traffic.total_bytes = end->total_bytes - start->total_bytes;
-	if (flags & PMCGATE_CHANNEL_ROTATED) {
-		traffic.total_bytes = rotated_bytes(traffic.total_bytes,
-						    end->counted_ns - start->counted_ns,
-						    traffic.interval_ns);
-		if (traffic.total_bytes == PMCGATE_NO_VALUE) {
-			traffic.status = PMCGATE_UNCOUNTED;
-			return traffic;
-		}
-	} else if (flags & PMCGATE_CHANNEL_SPLIT) {
-		traffic.read_bytes = end->read_bytes - start->read_bytes;
-		traffic.write_bytes = end->write_bytes - start->write_bytes;
-	}
-	traffic.estimate = flags & INEXACT;
-	if (traffic.estimate)
-		traffic.status = PMCGATE_ESTIMATE;
-	return traffic;
-}
-
 void pmcgate_reading_diff(const struct pmcgate_reading *start, const struct pmcgate_reading *end,
 			  uint32_t flags, struct pmcgate_traffic *traffic)
 {
-	*traffic = traffic_between(start, end, flags);
-}
+	*traffic = NO_TRAFFIC(pmcgate__dram_span(start, end));
+	traffic->time_ns = end->time_ns;
+	traffic->interval_ns = end->time_ns > start->time_ns ? end->time_ns - start->time_ns : 0;
+	if (traffic->status != PMCGATE_OK)
+		return;
 
-/* If no channel of a socket ever ran, its counters are more likely stuck than its slots empty. */
-static bool socket_has_memory(const struct sampler *sampler, const struct pmcgate_reading *readings,
-			      uint32_t socket)
-{
-	for (size_t i = 0; i < sampler->nr_channels; i++)
-		if (sampler->channels[i].socket == socket && readings[i].status != PMCGATE_ABSENT)
-			return true;
-	return false;
+	traffic->total_bytes = end->total_bytes - start->total_bytes;
+	if (flags & PMCGATE_CHANNEL_ROTATED) {
+		traffic->total_bytes = rotated_bytes(traffic->total_bytes,
+						     end->counted_ns - start->counted_ns,
+						     traffic->interval_ns);
+		if (traffic->total_bytes == PMCGATE_NO_VALUE) {
+			traffic->status = PMCGATE_UNCOUNTED;
+			return;
+		}
+	} else if (flags & PMCGATE_CHANNEL_SPLIT) {
+		traffic->read_bytes = end->read_bytes - start->read_bytes;
+		traffic->write_bytes = end->write_bytes - start->write_bytes;
+	}
+	traffic->estimate = flags & INEXACT;
+	if (traffic->estimate)
+		traffic->status = PMCGATE_ESTIMATE;
 }
 
 enum pmcgate_status pmcgate__dram_status(const struct sampler *sampler,
 					 const struct pmcgate_reading *readings)
 {
-	struct tally tally = { 0 };
+	size_t count = sampler->nr_channels, parts = 0;
+	enum pmcgate_status total = PMCGATE_ABSENT;
+	struct row rows[count];
 
-	for (size_t i = 0; i < sampler->nr_channels; i++) {
-		const struct pmcgate_channel_info *info = &sampler->channels[i];
+	for (size_t i = 0; i < count; i++) {
+		rows[i].place = place_of(&sampler->channels[i]);
+		rows[i].traffic.status = readings[i].status;
+	}
+	for (size_t i = 0; i < count; i++) {
 		enum pmcgate_status status = readings[i].status;
 
-		if (status == PMCGATE_OK && info->flags & INEXACT)
-			status = PMCGATE_ESTIMATE;
-		if (status != PMCGATE_ABSENT || !socket_has_memory(sampler, readings, info->socket))
-			tally_add(&tally, status, 0, 0);
+		if (sampler->channels[i].flags & INEXACT)
+			status = worse(status, PMCGATE_ESTIMATE);
+		if (!is_unpopulated(rows, count, i))
+			total = parts++ ? status_sum(total, status) : status;
 	}
-	return tally.status;
-}
-
-static SPECIALISED bool sum(const struct sampler *sampler, bool plain,
-			    const struct pmcgate_reading *start, const struct pmcgate_reading *end,
-			    int socket, int controller, int channel, struct pmcgate_traffic *traffic)
-{
-	uint64_t read_bytes = 0, total_bytes = 0;
-	bool matched = false, split = true, estimate = false;
-	struct tally tally = { 0 };
-
-	for (size_t i = 0; i < sampler->nr_channels; i++) {
-		const struct pmcgate_channel_info *info = &sampler->channels[i];
-		struct pmcgate_traffic part;
-
-		if (!channel_matches(info, socket, controller, channel))
-			continue;
-		part = traffic_between(&start[i], &end[i], plain ? PMCGATE_CHANNEL_SPLIT : info->flags);
-		if (unlikely(part.status == PMCGATE_ABSENT) &&
-		    socket_has_memory(sampler, end, info->socket)) {
-			*traffic = part;
-			matched = true;
-			continue;
-		}
-		tally_add(&tally, part.status, part.time_ns, part.interval_ns);
-		if (has_value(part.status)) {
-			estimate |= part.estimate;
-			split &= plain || part.read_bytes != PMCGATE_NO_VALUE;
-			read_bytes += part.read_bytes;
-			total_bytes += part.total_bytes;
-		}
-	}
-	if (!tally.parts)
-		return matched;
-
-	*traffic = NO_TRAFFIC(tally.status);
-	traffic->time_ns = tally.time_ns;
-	traffic->interval_ns = tally.interval_ns / tally.parts;
-	if (has_value(tally.status)) {
-		traffic->estimate = estimate;
-		traffic->total_bytes = total_bytes;
-		traffic->read_bytes = split ? read_bytes : PMCGATE_NO_VALUE;
-		traffic->write_bytes = split ? total_bytes - read_bytes : PMCGATE_NO_VALUE;
-	}
-	return true;
+	return total;
 }
 
 bool pmcgate__dram_sum(const struct sampler *sampler, const struct pmcgate_reading *start,
 		       const struct pmcgate_reading *end, int socket, int controller, int channel,
 		       struct pmcgate_traffic *traffic)
 {
-	if (sampler->plain && socket == PMCGATE_ALL && controller == PMCGATE_ALL &&
-	    channel == PMCGATE_ALL)
-		return sum(sampler, true, start, end, PMCGATE_ALL, PMCGATE_ALL, PMCGATE_ALL, traffic);
-	return sum(sampler, false, start, end, socket, controller, channel, traffic);
+	const struct place wanted = { socket, controller, channel };
+	size_t count = sampler->nr_channels, parts = 0;
+	uint64_t intervals_ns = 0;
+	struct row rows[count];
+	bool matched = false;
+
+	for (size_t i = 0; i < count; i++) {
+		rows[i].place = place_of(&sampler->channels[i]);
+		pmcgate_reading_diff(&start[i], &end[i], sampler->channels[i].flags, &rows[i].traffic);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!place_covers(wanted, rows[i].place))
+			continue;
+		matched = true;
+		/* Unpopulated channels stand for the sum only until another one comes. */
+		if (!parts)
+			*traffic = rows[i].traffic;
+		if (is_unpopulated(rows, count, i))
+			continue;
+		if (parts++)
+			traffic_add(traffic, &rows[i].traffic);
+		intervals_ns += rows[i].traffic.interval_ns;
+	}
+	if (parts)
+		traffic->interval_ns = intervals_ns / parts;
+	return matched;
 }

@@ -3,6 +3,7 @@
 #ifndef PMCGATE_DRAM_H
 #define PMCGATE_DRAM_H
 
+#include "../common/traffic.h"
 #include "gate.h"
 #include "status.h"
 
@@ -10,15 +11,9 @@
 struct sampler {
 	uint32_t plan;
 	uint32_t nr_ops;
-	bool plain;		/* every channel gives exact reads and writes */
 	size_t nr_channels;
 	struct pmcgate_channel_info channels[];
 };
-
-#define NO_TRAFFIC(reason)							\
-	((struct pmcgate_traffic){ .read_bytes = PMCGATE_NO_VALUE,		\
-				   .write_bytes = PMCGATE_NO_VALUE,		\
-				   .total_bytes = PMCGATE_NO_VALUE, .status = (reason) })
 
 /* The module's turn. Less than that, scaled up, says little about the rest of an interval. */
 #define MIN_COUNTED_NS (10 * NS_PER_MS)
@@ -38,6 +33,10 @@ void pmcgate__dram_ops(const struct sampler *sampler, struct pmcgate_op *ops);
 /* One reading for each channel. True if counting again at once would give a new baseline. */
 bool pmcgate__dram_decode(const struct sampler *sampler, const struct pmcgate_op *ops,
 			  struct pmcgate_reading *readings);
+
+/* Read every channel once. Returns 1 if reading again would give a new baseline, 0, or an errno. */
+int pmcgate__dram_read(struct pmcgate *gate, const struct sampler *sampler,
+		       struct pmcgate_reading *readings);
 
 /* Read every channel. For a @baseline, once more if one was disturbed. */
 int pmcgate__dram_sample(struct pmcgate *gate, const struct sampler *sampler, bool baseline,

@@ -58,23 +58,23 @@ static bool sum_channels(const struct sampler *sampler, const struct pmcgate_rea
 	return split;
 }
 
-/* @ops has the results of a run, or is NULL. */
-static int __attribute__((noinline)) read_with_care(struct pmcgate *gate,
-						    const struct sampler *sampler,
-						    const struct pmcgate_op *ops,
-						    struct pmcgate_dram *snapshot)
+/* The @first snapshot of a gate has no earlier one that a disturbance could have spoilt. */
+static int take_snapshot(struct pmcgate *gate, const struct sampler *sampler, bool first,
+			 struct pmcgate_dram *snapshot)
 {
 	struct pmcgate_reading readings[sampler->nr_channels];
-	bool split, stale = ops && pmcgate__dram_decode(sampler, ops, readings);
-	int err = !ops || stale ? pmcgate__dram_sample(gate, sampler, true, readings) : 0;
+	int result = pmcgate__dram_read(gate, sampler, readings);
+	bool split, disturbed = result > 0;
 
+	if (disturbed)
+		result = pmcgate__dram_sample(gate, sampler, true, readings);
 	split = sum_channels(sampler, readings, snapshot);
-	if (err)
-		return err;
+	if (result)
+		return result;
 	if (snapshot->status > PMCGATE_ESTIMATE)
 		return not_whole(snapshot->status);
 	/* The snapshot is a good baseline, but a caller who just subtracts has to be stopped. */
-	if (stale)
+	if (disturbed && !first)
 		return not_whole(PMCGATE_DISTURBED);
 	if (!split)
 		return fail(-ENODATA,
@@ -82,50 +82,17 @@ static int __attribute__((noinline)) read_with_care(struct pmcgate *gate,
 	return 0;
 }
 
-static int __attribute__((noinline)) read_first(struct pmcgate *gate, struct pmcgate_dram *snapshot)
+int pmcgate_dram_read(struct pmcgate *gate, struct pmcgate_dram *snapshot)
 {
+	bool first = !__atomic_load_n(&gate->sampler, __ATOMIC_RELAXED);
 	const struct sampler *sampler;
 	int err = pmcgate__sampler(gate, &sampler);
 
 	if (!err)
-		return read_with_care(gate, sampler, NULL, snapshot);
+		return take_snapshot(gate, sampler, first, snapshot);
 	*snapshot = (struct pmcgate_dram){ .read_bytes = PMCGATE_NO_VALUE,
 					   .write_bytes = PMCGATE_NO_VALUE, .status = PMCGATE_FAILED };
 	return err;
-}
-
-static int read_planned(struct pmcgate *gate, const struct sampler *sampler,
-			struct pmcgate_dram *snapshot)
-{
-	struct pmcgate_op ops[sampler->nr_ops], *op = ops + sampler->nr_ops;
-	int err = gate_request(gate, PMCGATE_IOC_PLAN_RUN, ops, sampler->nr_ops, sampler->plan);
-	uint64_t read_bytes = 0, write_bytes = 0;
-	uint32_t generation = 0;
-
-	if (unlikely(err || !sampler->plain))
-		return read_with_care(gate, sampler, ops[0].status == NOT_STORED ? NULL : ops,
-				      snapshot);
-	do {
-		op -= 2;
-		read_bytes += op[0].value;
-		write_bytes += op[1].value;
-		generation += op[0].generation + op[1].generation;
-	} while (op > ops);
-	snapshot->read_bytes = read_bytes;
-	snapshot->write_bytes = write_bytes;
-	snapshot->time_ns = ops[0].time_ns;
-	snapshot->generation = generation;
-	snapshot->status = PMCGATE_OK;
-	snapshot->nr_rotated = 0;
-	snapshot->unsplit_bytes = 0;
-	return 0;
-}
-
-int pmcgate_dram_read(struct pmcgate *gate, struct pmcgate_dram *snapshot)
-{
-	const struct sampler *sampler = __atomic_load_n(&gate->sampler, __ATOMIC_ACQUIRE);
-
-	return sampler ? read_planned(gate, sampler, snapshot) : read_first(gate, snapshot);
 }
 
 /* The bytes that were not counted apart as reads and writes. */

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "commands.h"
 #include "inventory.h"
 #include "measure.h"
 
@@ -141,7 +142,8 @@ static void check_channels(const struct measure *measure, size_t outsiders)
 	}
 
 	for (size_t i = 0; i < measure->nr_places; i++)
-		if (measure_row(measure, PMCGATE_LAST, measure->places[i]).status == PMCGATE_ABSENT)
+		if (measure_row(measure, PMCGATE_LAST, measure->places[i]).traffic.status ==
+		    PMCGATE_ABSENT)
 			say("DRAM", FAULT, "if it has memory, reboot: its counters are stuck",
 			    "%s: no channel runs", place_name(measure->places[i]));
 

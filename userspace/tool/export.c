@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "commands.h"
 #include "measure.h"
 #include "process.h"
 
@@ -10,9 +11,8 @@
 
 struct series {
 	char labels[80];
-	uint64_t bytes[NR_DIRECTIONS];	/* PMCGATE_NO_VALUE until measured */
+	struct pmcgate_traffic total;	/* the bytes so far, and the last interval's status */
 	uint64_t disturbances;
-	enum pmcgate_status status;
 };
 
 struct export {
@@ -40,9 +40,9 @@ static void write_bytes(FILE *file, const struct export *export, enum direction 
 
 	family(file, name, "counter", metrics[direction][1]);
 	for (size_t i = 0; i < export->nr_series; i++)
-		if (export->series[i].bytes[direction] != PMCGATE_NO_VALUE)
+		if (BYTES(&export->series[i].total, direction) != PMCGATE_NO_VALUE)
 			fprintf(file, "pmcgate_%s{%s} %" PRIu64 "\n", name,
-				export->series[i].labels, export->series[i].bytes[direction]);
+				export->series[i].labels, BYTES(&export->series[i].total, direction));
 }
 
 static void write_metrics(FILE *file, const struct export *export)
@@ -66,7 +66,7 @@ static void write_metrics(FILE *file, const struct export *export)
 	family(file, "dram_status", "gauge", "1, labelled with the last interval's status.");
 	for (const struct series *series = export->series; series < end; series++)
 		fprintf(file, "pmcgate_dram_status{%s,status=\"%s\"} 1\n", series->labels,
-			pmcgate_status_name(series->status));
+			pmcgate_status_name(series->total.status));
 	family(file, "dram_disturbed_intervals_total", "counter",
 	       "Intervals whose bytes are incomplete because another tool had the counters.");
 	for (const struct series *series = export->series; series < end; series++)
@@ -108,7 +108,7 @@ static void add_series(struct export *export, const struct pmcgate_channel_info 
 	struct series *series = APPEND(export->series, export->nr_series);
 	char *at = series->labels;
 
-	*series = (struct series){ .bytes = NO_BYTES };
+	*series = (struct series){ .total = NO_TRAFFIC(PMCGATE_OK) };
 	at += sprintf(at, "socket=\"%u\"", channel->socket);
 	if (channel->controller >= 0)
 		at += sprintf(at, ",controller=\"%d\"", channel->controller);
@@ -120,7 +120,7 @@ static void add_series(struct export *export, const struct pmcgate_channel_info 
 static void update(struct export *export, bool first)
 {
 	const struct measure *measure = &export->measure;
-	enum pmcgate_status node = measure_row(measure, PMCGATE_LAST, WHOLE_NODE).status;
+	enum pmcgate_status node = measure_row(measure, PMCGATE_LAST, WHOLE_NODE).traffic.status;
 
 	/* A first sample is too short for every rotated channel to have had a turn. */
 	export->up = node < PMCGATE_PARTIAL || (first && node == PMCGATE_UNCOUNTED);
@@ -132,19 +132,19 @@ static void update(struct export *export, bool first)
 
 		pmcgate_meter_readings(measure->meter, PMCGATE_LAST, i, &start, &end);
 		pmcgate_reading_diff(&start, &end, flags, &traffic);
-		series->status = first ? end.status : traffic.status;
-		series->disturbances += series->status == PMCGATE_DISTURBED;
+		series->total.status = first ? end.status : traffic.status;
+		series->disturbances += series->total.status == PMCGATE_DISTURBED;
 
 		if (!has_value(end.status))
 			continue;
 		if (!(flags & PMCGATE_CHANNEL_ROTATED)) {
-			series->bytes[READS] = end.read_bytes;
-			series->bytes[WRITES] = end.write_bytes;
-			series->bytes[BOTH] = end.total_bytes;
-		} else if (series->bytes[BOTH] == PMCGATE_NO_VALUE) {
-			series->bytes[BOTH] = 0;
+			series->total.read_bytes = end.read_bytes;
+			series->total.write_bytes = end.write_bytes;
+			series->total.total_bytes = end.total_bytes;
+		} else if (series->total.total_bytes == PMCGATE_NO_VALUE) {
+			series->total.total_bytes = 0;
 		} else if (has_value(traffic.status)) {
-			series->bytes[BOTH] += traffic.total_bytes;
+			series->total.total_bytes += traffic.total_bytes;
 		}
 	}
 }

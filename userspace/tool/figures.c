@@ -67,7 +67,7 @@ struct value figure_value(const struct measure *measure, enum pmcgate_window win
 		inputs[i] = count.value;
 		value.interval_ns = count.interval_ns;
 		value.share = MIN(value.share, count.share);
-		value.status = MAX(value.status, count.status);
+		value.status = worse(value.status, count.status);
 	}
 	value.integer = (int64_t)(in_bytes ? (inputs[0] + inputs[1]) * LINE_BYTES : inputs[0]);
 	value.ratio = inputs[1] ? (double)inputs[0] / (double)inputs[1] : NAN;
@@ -75,10 +75,10 @@ struct value figure_value(const struct measure *measure, enum pmcgate_window win
 	if (figure->kind == FIGURE_REMAINDER) {
 		struct row node = measure_row(measure, window, WHOLE_NODE);
 
-		value.integer = (int64_t)(node.bytes[READS] - (uint64_t)value.integer);
-		value.status = MAX(value.status, node.status);
+		value.integer = (int64_t)(node.traffic.read_bytes - (uint64_t)value.integer);
+		value.status = worse(value.status, node.traffic.status);
 		if (!measure->split)
-			value.status = MAX(value.status, PMCGATE_UNCOUNTED);
+			value.status = worse(value.status, PMCGATE_UNCOUNTED);
 	}
 	return value;
 }

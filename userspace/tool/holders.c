@@ -2,6 +2,7 @@
 /* status, revoke and reclaim: who has the counters, and taking them away. */
 #include <pwd.h>
 
+#include "commands.h"
 #include "inventory.h"
 
 /* All that must agree for two holds to share a row. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "commands.h"
 #include "inventory.h"
 
 struct listing {

@@ -3,7 +3,7 @@
 #include <stdio_ext.h>
 #include <unistd.h>
 
-#include "options.h"
+#include "commands.h"
 #include "process.h"
 
 static const struct command commands[] = {

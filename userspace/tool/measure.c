@@ -183,23 +183,18 @@ void measure_close(struct measure *measure)
 struct row measure_row(const struct measure *measure, enum pmcgate_window window,
 		       struct place place)
 {
-	struct pmcgate_traffic traffic;
+	struct row row = { .host = measure->host, .place = place };
+	struct pmcgate_traffic *traffic = &row.traffic;
 
 	pmcgate_meter_traffic(measure->meter, window, place.socket, place.controller,
-			      place.channel, &traffic);
+			      place.channel, traffic);
+	traffic->time_ns = measure->sampled_ns;
 	/* Among finer rows, a socket's stands for its hidden part alone. */
 	if (measure->fine && place.socket >= 0 && place.controller < 0) {
-		traffic.read_bytes = traffic.write_bytes = traffic.total_bytes = PMCGATE_NO_VALUE;
-		traffic.status = PMCGATE_HIDDEN;
+		traffic->read_bytes = traffic->write_bytes = traffic->total_bytes = PMCGATE_NO_VALUE;
+		traffic->status = PMCGATE_HIDDEN;
 	}
-	return (struct row){
-		.host = measure->host,
-		.place = place,
-		.time_ns = measure->sampled_ns,
-		.interval_ns = traffic.interval_ns,
-		.bytes = { traffic.read_bytes, traffic.write_bytes, traffic.total_bytes },
-		.status = traffic.status,
-	};
+	return row;
 }
 
 struct pmcgate_reading measure_reading(const struct measure *measure, size_t channel)

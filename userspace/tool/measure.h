@@ -36,11 +36,6 @@ struct row measure_row(const struct measure *measure, enum pmcgate_window window
 /* What a channel's last sample says of it. */
 struct pmcgate_reading measure_reading(const struct measure *measure, size_t channel);
 
-static inline struct place place_of(const struct pmcgate_channel_info *channel)
-{
-	return (struct place){ (int32_t)channel->socket, channel->controller, channel->channel };
-}
-
 /* What a status means for the user and what to do about it; NULL for PMCGATE_OK. */
 const char *status_advice(enum pmcgate_status status);
 

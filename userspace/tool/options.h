@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The command line, and the commands that it selects. */
+/* The command line. */
 #ifndef TOOL_OPTIONS_H
 #define TOOL_OPTIONS_H
 
@@ -55,19 +55,5 @@ struct command {
 
 /* Exits after --help, and on bad usage. @argv starts with the command's name. */
 void options_parse(const struct command *command, int argc, char **argv, struct options *options);
-
-/* Each returns the exit status. */
-int cmd_check(const struct options *options);
-int cmd_export(const struct options *options);
-int cmd_list(const struct options *options);
-int cmd_read(const struct options *options);
-int cmd_reclaim(const struct options *options);
-int cmd_report(const struct options *options);
-int cmd_revoke(const struct options *options);
-int cmd_run(const struct options *options);
-int cmd_status(const struct options *options);
-int cmd_verify(const struct options *options);
-int cmd_watch(const struct options *options);
-int cmd_write(const struct options *options);
 
 #endif

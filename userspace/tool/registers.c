@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* read and write: words become one batch. */
 #include "../common/status.h"
+#include "commands.h"
 #include "inventory.h"
 #include "process.h"
 

@@ -45,7 +45,7 @@ const char *place_name(struct place place)
 
 const char *row_status(const struct row *row)
 {
-	return row->time_ns ? pmcgate_status_name(row->status) : "missing";
+	return row->traffic.time_ns ? pmcgate_status_name(row->traffic.status) : "missing";
 }
 
 static double megabytes(uint64_t bytes)
@@ -56,7 +56,8 @@ static double megabytes(uint64_t bytes)
 void row_rates(const struct row *row, double rates[NR_DIRECTIONS])
 {
 	for (enum direction direction = READS; direction <= BOTH; direction++)
-		rates[direction] = per_second(megabytes(row->bytes[direction]), row->interval_ns);
+		rates[direction] = per_second(megabytes(BYTES(&row->traffic, direction)),
+					      row->traffic.interval_ns);
 }
 
 void result_begin(struct out *out, const char *type)
@@ -77,8 +78,10 @@ void out_measured(struct out *out, const char *name, uint64_t value)
 
 void row_out_origin(struct out *out, const struct row *row)
 {
-	out_measured(out, "time_ns", row->time_ns ? row->time_ns : PMCGATE_NO_VALUE);
-	out_measured(out, "interval_ns", row->time_ns ? row->interval_ns : PMCGATE_NO_VALUE);
+	const struct pmcgate_traffic *traffic = &row->traffic;
+
+	out_measured(out, "time_ns", traffic->time_ns ?: PMCGATE_NO_VALUE);
+	out_measured(out, "interval_ns", traffic->time_ns ? traffic->interval_ns : PMCGATE_NO_VALUE);
 	out_text(out, "host", row->host);
 	out_index(out, "socket", row->place.socket);
 }
@@ -88,20 +91,20 @@ void row_out(struct out *out, const struct row *row, bool with_total)
 	row_out_origin(out, row);
 	out_index(out, "controller", row->place.controller);
 	out_index(out, "channel", row->place.channel);
-	out_measured(out, bytes_names[READS], row->bytes[READS]);
-	out_measured(out, bytes_names[WRITES], row->bytes[WRITES]);
+	out_measured(out, bytes_names[READS], row->traffic.read_bytes);
+	out_measured(out, bytes_names[WRITES], row->traffic.write_bytes);
 	out_text(out, "status", row_status(row));
 	if (with_total || out->format == FORMAT_JSON)
-		out_measured(out, bytes_names[BOTH], row->bytes[BOTH]);
+		out_measured(out, bytes_names[BOTH], row->traffic.total_bytes);
 }
 
 void row_out_volumes(struct out *out, const struct row *row, bool split)
 {
 	if (split) {
-		out_real(out, "read MB", megabytes(row->bytes[READS]), 1);
-		out_real(out, "write MB", megabytes(row->bytes[WRITES]), 1);
+		out_real(out, "read MB", megabytes(row->traffic.read_bytes), 1);
+		out_real(out, "write MB", megabytes(row->traffic.write_bytes), 1);
 	} else {
-		out_real(out, "total MB", megabytes(row->bytes[BOTH]), 1);
+		out_real(out, "total MB", megabytes(row->traffic.total_bytes), 1);
 	}
 }
 

@@ -3,35 +3,10 @@
 #ifndef TOOL_ROW_H
 #define TOOL_ROW_H
 
-#include "../common/status.h"
+#include "../common/traffic.h"
 #include "options.h"
 
-enum direction {
-	READS,
-	WRITES,
-	BOTH,
-	NR_DIRECTIONS
-};
-
-/* Each may be PMCGATE_ALL. */
-struct place {
-	int32_t socket;
-	int32_t controller;
-	int32_t channel;
-};
-
-#define WHOLE_NODE ((struct place){ PMCGATE_ALL, PMCGATE_ALL, PMCGATE_ALL })
-
-struct row {
-	const char *host;
-	struct place place;
-	uint64_t time_ns;		/* the end, since 1970; 0 if the host is missing */
-	uint64_t interval_ns;
-	uint64_t bytes[NR_DIRECTIONS];	/* each may be PMCGATE_NO_VALUE */
-	enum pmcgate_status status;
-};
-
-#define NO_BYTES { PMCGATE_NO_VALUE, PMCGATE_NO_VALUE, PMCGATE_NO_VALUE }
+/* In the tool, a row's time_ns is since 1970, and 0 if the host is missing. */
 
 extern const char *const bytes_names[NR_DIRECTIONS];
 

@@ -3,9 +3,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "commands.h"
 #include "destination.h"
 #include "process.h"
 #include "show.h"
+#include "show_records.h"
 
 /* How long a command gets to obey SIGTERM before the results so far are saved from SIGKILL. */
 #define GRACE_NS	(500 * NS_PER_MS)

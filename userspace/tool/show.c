@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "show.h"
+#include "show_records.h"
+#include "show_tables.h"
 
 static int group_compare(const void *a, const void *b)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A sample as CSV or JSON Lines. docs/formats.md describes both. */
-#include "show.h"
+#include "show_records.h"
 
 #define RATIO_DECIMALS	4
 
@@ -39,30 +39,25 @@ void show_failure(struct out *out, const char *reason)
 	out_end_row(out);
 }
 
-struct totals {
-	uint64_t ns;
-	uint64_t bytes[NR_DIRECTIONS];
-};
-
 /* Times are summed relative to @origin_ns, since uptimes of many channels could overflow. */
-static void add_reading(struct totals *totals, const struct pmcgate_reading *reading,
+static void add_reading(struct pmcgate_reading *totals, const struct pmcgate_reading *reading,
 			uint64_t origin_ns)
 {
-	totals->ns += reading->time_ns - origin_ns;
+	totals->time_ns += reading->time_ns - origin_ns;
 	if (reading->read_bytes != PMCGATE_NO_VALUE) {
-		totals->bytes[READS] += reading->read_bytes;
-		totals->bytes[WRITES] += reading->write_bytes;
+		totals->read_bytes += reading->read_bytes;
+		totals->write_bytes += reading->write_bytes;
 	}
-	totals->bytes[BOTH] += reading->total_bytes;
+	totals->total_bytes += reading->total_bytes;
 }
 
-static void out_totals(struct out *out, const char *const names[], const struct totals *totals,
-		       uint64_t origin_ns, int64_t nr_channels)
+static void out_totals(struct out *out, const char *const names[],
+		       const struct pmcgate_reading *totals, uint64_t origin_ns, int64_t nr_channels)
 {
 	out_uint(out, names[NR_DIRECTIONS],
-		 origin_ns + (uint64_t)((int64_t)totals->ns / nr_channels));
+		 origin_ns + (uint64_t)((int64_t)totals->time_ns / nr_channels));
 	for (enum direction direction = READS; direction <= BOTH; direction++)
-		out_uint(out, names[direction], totals->bytes[direction]);
+		out_uint(out, names[direction], BYTES(totals, direction));
 }
 
 /* The module's own totals at both ends of a row, by which a report merges overlapping ranks. */
@@ -72,7 +67,7 @@ static void out_merge_keys(const struct show *show, struct place place)
 					      "start_ns" };
 	static const char *const ends[] = { "read_end", "write_end", "total_end", "end_ns" };
 	const struct measure *measure = show->measure;
-	struct totals start_sum = { 0 }, end_sum = { 0 };
+	struct pmcgate_reading start_sum = { 0 }, end_sum = { 0 };
 	uint64_t first_start_ns = 0, first_end_ns = 0;
 	uint32_t generation = 0;
 	int64_t summed = 0;
@@ -82,7 +77,7 @@ static void out_merge_keys(const struct show *show, struct place place)
 		struct pmcgate_reading start, end;
 		struct pmcgate_traffic traffic;
 
-		if (!channel_matches(channel, place.socket, place.controller, place.channel))
+		if (!place_covers(place, place_of(channel)))
 			continue;
 		/* An odd multiplier keeps in the digest which channels were summed. */
 		generation *= 31;
@@ -113,7 +108,7 @@ static void dram_record(struct show *show, struct place place)
 	struct row row = measure_row(measure, show->window, place);
 	struct out *out = show->out;
 
-	show_note(show, row.status);
+	show_note(show, row.traffic.status);
 	result_begin(out, "dram");
 	row_out(out, &row, !measure->split);
 	if (out->format == FORMAT_JSON) {
@@ -122,7 +117,7 @@ static void dram_record(struct show *show, struct place place)
 			out_int(out, "pid", show->pid);
 			out_raw(out, "final", show->final ? "true" : "false");
 		}
-		if (has_value(row.status))
+		if (has_value(row.traffic.status))
 			out_merge_keys(show, place);
 		out_job(out);
 	} else if (show->nr_figures) {
@@ -139,13 +134,12 @@ static void event_record(struct show *show, const struct figure *figure, struct 
 	struct row row = {
 		.host = measure->host,
 		.place = { group.socket, PMCGATE_ALL, PMCGATE_ALL },
-		.time_ns = measure->sampled_ns,
-		.interval_ns = value.interval_ns,
-		.bytes = NO_BYTES,
-		.status = value.status,
+		.traffic = NO_TRAFFIC(value.status),
 	};
 	struct out *out = show->out;
 
+	row.traffic.time_ns = measure->sampled_ns;
+	row.traffic.interval_ns = value.interval_ns;
 	show_note(show, value.status);
 	result_begin(out, "event");
 	if (out->format == FORMAT_JSON) {

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "show.h"
+#include "show_tables.h"
 
 #define FIGURES_ACROSS	5	/* more would wrap, so they continue in a table below */
 #define WIDTH_BESIDE_BAR 60
@@ -58,7 +58,7 @@ static void dram_row(struct show *show, struct place place, const char *time)
 	struct row row = measure_row(show->measure, show->window, place);
 	double rates[NR_DIRECTIONS];
 
-	show_note(show, row.status);
+	show_note(show, row.traffic.status);
 	row_rates(&row, rates);
 	if (time)
 		out_text(show->out, "time", time);
@@ -169,9 +169,9 @@ static int comparison_table(struct show *show)
 	const struct measure *measure = show->measure;
 	struct row node = measure_row(measure, show->window, WHOLE_NODE);
 	struct value reads = {
-		.integer = (int64_t)node.bytes[READS],
-		.interval_ns = node.interval_ns,
-		.status = node.status,
+		.integer = (int64_t)node.traffic.read_bytes,
+		.interval_ns = node.traffic.interval_ns,
+		.status = node.traffic.status,
 	};
 	bool begun = false;
 
@@ -214,7 +214,7 @@ static void heading(const struct show *show)
 	const struct pmcgate_scope *scope = measure->scope;
 	uint64_t interval_ns =
 		scope->nr_channels ?
-			measure_row(measure, show->window, WHOLE_NODE).interval_ns :
+			measure_row(measure, show->window, WHOLE_NODE).traffic.interval_ns :
 			figure_value(measure, show->window, show->figures, PMCGATE_ALL, PMCGATE_ALL)
 				.interval_ns;
 	FILE *file = show->out->file;

@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "commands.h"
 #include "measure.h"
 #include "process.h"
 
@@ -70,10 +71,10 @@ static void stream(volatile uint64_t *buffer, size_t size, enum direction direct
 static void out_trial(struct verify *verify, int32_t socket, int cpu, enum direction direction,
 		      uint64_t expected, const struct row *row)
 {
-	uint64_t counted = row->bytes[verify->measure.split ? direction : BOTH];
+	uint64_t counted = BYTES(&row->traffic, verify->measure.split ? direction : BOTH);
 	double error =
-		has_value(row->status) ? 100 * ((double)counted / (double)expected - 1) : NAN;
-	bool pass = row->status <= PMCGATE_ESTIMATE && fabs(error) <= TOLERANCE_PERCENT;
+		has_value(row->traffic.status) ? 100 * ((double)counted / (double)expected - 1) : NAN;
+	bool pass = row->traffic.status <= PMCGATE_ESTIMATE && fabs(error) <= TOLERANCE_PERCENT;
 	struct out *out = &verify->out;
 
 	++*(pass ? &verify->passed : &verify->failed);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <unistd.h>
 
+#include "commands.h"
 #include "process.h"
 #include "show.h"
 

@@ -4,7 +4,8 @@
 #include <ctype.h>
 #include <limits.h>
 
-#include "../../../userspace/tool/merge.h"
+#include "../../../userspace/tool/report/merge.h"
+#include "../../../userspace/tool/report/regions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -71,8 +72,8 @@ static void try_results(char *bytes, size_t size)
 	fclose(file);
 	summaries = merge_summaries(size & 1 ? PER_NODE : PER_SOCKET, &count);
 	for (size_t i = 0; i < count; i++)
-		assert(has_value(summaries[i].row.status) ||
-		       summaries[i].row.bytes[BOTH] == PMCGATE_NO_VALUE);
+		assert(has_value(summaries[i].row.traffic.status) ||
+		       summaries[i].row.traffic.total_bytes == PMCGATE_NO_VALUE);
 	regions_out(&out);
 	free(summaries);
 	merge_free();

@@ -65,18 +65,19 @@ int result_status(const json_t *line, enum pmcgate_status *status)
 
 int result_volumes(const json_t *line, struct row *row)
 {
-	uint64_t *bytes = row->bytes;
+	struct pmcgate_traffic *traffic = &row->traffic;
 
-	if (result_status(line, &row->status) ||
-	    result_uint(line, "interval_ns", &row->interval_ns))
+	if (result_status(line, &traffic->status) ||
+	    result_uint(line, "interval_ns", &traffic->interval_ns))
 		return -1;
 	for (enum direction direction = READS; direction <= BOTH; direction++)
-		if (result_measured(line, bytes_names[direction], &bytes[direction]))
+		if (result_measured(line, bytes_names[direction], &BYTES(traffic, direction)))
 			return -1;
-	if (has_value(row->status) && bytes[BOTH] == PMCGATE_NO_VALUE)
+	if (has_value(traffic->status) && traffic->total_bytes == PMCGATE_NO_VALUE)
 		return fail("the status promises a value, but \"total_bytes\" is null");
-	if ((bytes[READS] != PMCGATE_NO_VALUE || bytes[WRITES] != PMCGATE_NO_VALUE) &&
-	    (bytes[READS] > bytes[BOTH] || bytes[WRITES] != bytes[BOTH] - bytes[READS]))
+	if ((traffic->read_bytes != PMCGATE_NO_VALUE || traffic->write_bytes != PMCGATE_NO_VALUE) &&
+	    (traffic->read_bytes > traffic->total_bytes ||
+	     traffic->write_bytes != traffic->total_bytes - traffic->read_bytes))
 		return fail("reads and writes do not add up to \"total_bytes\"");
 	return 0;
 }

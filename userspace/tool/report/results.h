@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "row.h"
+#include "../row.h"
 
 typedef int result_visitor(const json_t *line, const char *type);
 

@@ -4,7 +4,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "merge.h"
+#include "../commands.h"
+#include "plot.h"
+#include "regions.h"
 
 #define OPEN_DIRECTORIES	16
 #define FILES_PER_PROGRESS	1000
@@ -124,7 +126,7 @@ static double whole_rate(const struct row *row, enum direction direction)
 	double rates[NR_DIRECTIONS];
 
 	row_rates(row, rates);
-	return row->status < PMCGATE_PARTIAL && isfinite(rates[direction]) ? rates[direction] : NAN;
+	return row->traffic.status < PMCGATE_PARTIAL && isfinite(rates[direction]) ? rates[direction] : NAN;
 }
 
 static struct statistics analyse(struct summary *summaries, size_t count)
@@ -181,7 +183,7 @@ static void out_summary(struct out *out, const struct summary *summary, bool spl
 		out_text(out, "host", row->host);
 		if (sockets)
 			out_index(out, "socket", row->place.socket);
-		out_real(out, "seconds", row->time_ns ? (double)row->interval_ns / NS_PER_S : NAN,
+		out_real(out, "seconds", row->traffic.time_ns ? (double)row->traffic.interval_ns / NS_PER_S : NAN,
 			 3);
 		row_out_volumes(out, row, split);
 		out_real(out, "total MB/s", rates[BOTH], 1);
@@ -229,7 +231,7 @@ static void out_exceptions(struct out *out, const struct summary *summaries, siz
 		const struct row *row = &summary->row;
 		char *name;
 
-		if (!summary->outlier && row->status < PMCGATE_PARTIAL)
+		if (!summary->outlier && row->traffic.status < PMCGATE_PARTIAL)
 			continue;
 		name = row->place.socket < 0 ? text_of("%s", row->host) :
 					       text_of("%s %s", row->host, place_name(row->place));
@@ -251,8 +253,8 @@ static void out_nodes(struct out *out, const struct summary *summaries, size_t c
 	bool split = true, table = out->format == FORMAT_TABLE;
 
 	for (size_t i = 0; i < count; i++)
-		if (has_value(summaries[i].row.status) &&
-		    summaries[i].row.bytes[READS] == PMCGATE_NO_VALUE)
+		if (has_value(summaries[i].row.traffic.status) &&
+		    summaries[i].row.traffic.read_bytes == PMCGATE_NO_VALUE)
 			split = false;
 	for (size_t i = 0; i < count; i++)
 		out_summary(out, &summaries[i], split, walk.options->per == PER_SOCKET);

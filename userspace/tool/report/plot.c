@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "merge.h"
+#include "plot.h"
 
 #define NR_BINS		320
 #define MAX_LINES	8192
@@ -62,12 +62,12 @@ void plot_add(const struct row *row)
 	struct sample sample = {
 		.host = row->host,
 		.place = row->place,
-		.start_ns = row->time_ns - row->interval_ns,
-		.end_ns = row->time_ns,
+		.start_ns = row->traffic.time_ns - row->traffic.interval_ns,
+		.end_ns = row->traffic.time_ns,
 	};
 	double rates[NR_DIRECTIONS];
 
-	if (!row->interval_ns)
+	if (!row->traffic.interval_ns)
 		return;
 	row_rates(row, rates);
 	sample.rate = rates[BOTH];
@@ -82,7 +82,7 @@ static bool lacking_for_good(const struct node *node, const struct place *place)
 	const struct track *track = bsearch(place, node->tracks, node->nr_tracks, sizeof(*track),
 					    place_compare);
 
-	return !track->nr_spans && track->status != PMCGATE_DISTURBED;
+	return !track->nr_spans && track->rows.traffic.status != PMCGATE_DISTURBED;
 }
 
 static int compare_to_summary(const void *key, const void *element)
@@ -125,7 +125,7 @@ static void fill_bins(struct plot *plot)
 
 static double rate_at(const struct plot *plot, size_t line, int i)
 {
-	enum pmcgate_status status = plot->summaries[line].row.status;
+	enum pmcgate_status status = plot->summaries[line].row.traffic.status;
 	const struct bin *bin = &plot->bins[line][i];
 
 	if (!has_value(status) && status != PMCGATE_DISTURBED)
@@ -193,7 +193,7 @@ static void write_label(FILE *file, const struct row *row)
 	write_escaped(file, row->host);
 	if (row->place.socket >= 0)
 		fprintf(file, " %s", place_name(row->place));
-	if (row->status != PMCGATE_OK)
+	if (row->traffic.status != PMCGATE_OK)
 		fprintf(file, " (%s)", row_status(row));
 }
 
@@ -240,7 +240,7 @@ static void draw_lines(const struct plot *plot)
 
 	for (size_t line = 0; line < plot->count; line++) {
 		const struct summary *summary = &plot->summaries[line];
-		bool special = summary->outlier || summary->row.status >= PMCGATE_PARTIAL;
+		bool special = summary->outlier || summary->row.traffic.status >= PMCGATE_PARTIAL;
 
 		if (plot->count <= ARRAY_SIZE(colours) ||
 		    (special && summary->nr_tracks && nr_chosen < ARRAY_SIZE(colours))) {

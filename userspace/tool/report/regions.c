@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "merge.h"
+#include "regions.h"
 
 struct region {
 	char *name;
@@ -36,14 +37,15 @@ static int read_dram(const json_t *dram, struct row *row, struct span *span)
 {
 	if (result_volumes(dram, row))
 		return -1;
-	if (!has_value(row->status))
+	if (!has_value(row->traffic.status))
 		return 0;
 	if (result_hex(dram, "load_id", &span->load_id) ||
-	    result_uint(dram, "start_ns", &span->start_ns) ||
-	    result_uint(dram, "time_ns", &span->end_ns))
+	    result_uint(dram, "start_ns", &span->start.time_ns) ||
+	    result_uint(dram, "time_ns", &span->end.time_ns))
 		return -1;
-	span->inside_ns = MAX(row->interval_ns, 1);
-	memcpy(span->end, row->bytes, sizeof(span->end));
+	span->inside_ns = MAX(row->traffic.interval_ns, 1);
+	for (enum direction direction = READS; direction <= BOTH; direction++)
+		BYTES(&span->end, direction) = BYTES(&row->traffic, direction);
 	return 0;
 }
 
@@ -66,7 +68,7 @@ static int read_events(json_t *events, struct region *region)
 		event = names_get(&region->events, name, sizeof(*event));
 		event->value += value;
 		event->processes++;
-		event->status = MAX(event->status, status);
+		event->status = worse(event->status, status);
 	}
 	return 0;
 }
@@ -90,7 +92,7 @@ static int check_one_run(const json_t *line, struct region *region, struct regio
 int regions_add(const json_t *line)
 {
 	json_t *dram = json_object_get(line, "dram"), *events = json_object_get(line, "events");
-	struct row row = { .status = PMCGATE_UNCOUNTED };
+	struct row row = { .traffic = NO_TRAFFIC(PMCGATE_UNCOUNTED) };
 	const char *name, *host_name;
 	uint64_t calls, elapsed_ns;
 	struct span span = { 0 };
@@ -115,7 +117,7 @@ int regions_add(const json_t *line)
 	region->unfinished |= json_is_true(json_object_get(line, "unfinished"));
 	if (!host->track.nr_rows)
 		merge_region_host(host_name);
-	track_add(&host->track, &row, &span);
+	track_add(&host->track, &row.traffic, &span);
 	return read_events(events, region);
 }
 
@@ -131,15 +133,17 @@ bool regions_any(void)
 
 static void out_region(struct out *out, struct region *region)
 {
-	struct row sum = EMPTY_SUM;
+	struct sum hosts = { 0 };
+	struct row sum = { 0 };
 	double rates[NR_DIRECTIONS];
 
 	for (size_t i = 0; i < region->hosts.count; i++) {
-		struct row total =
+		struct pmcgate_traffic total =
 			track_total(&((struct region_host *)region->hosts.records[i])->track);
 
-		row_add(&sum, &total);
+		sum_add(&hosts, &total);
 	}
+	sum.traffic = sum_result(&hosts);
 	result_begin(out, "region_total");
 	out_text(out, "region", region->name);
 	out_uint(out, "nodes", region->hosts.count);
@@ -153,7 +157,7 @@ static void out_region(struct out *out, struct region *region)
 	} else {
 		out_uint(out, "elapsed_ns", region->longest_ns);
 		for (enum direction direction = READS; direction <= BOTH; direction++)
-			out_measured(out, bytes_names[direction], sum.bytes[direction]);
+			out_measured(out, bytes_names[direction], BYTES(&sum.traffic, direction));
 	}
 	out_text(out, "warning", region->unfinished ? "unfinished" :
 				 region->too_short ? "too short" : NULL);
@@ -161,17 +165,17 @@ static void out_region(struct out *out, struct region *region)
 		out_null(out, "event");
 		out_null(out, "value");
 	}
-	out_text(out, "status", pmcgate_status_name(MAX(sum.status, best_status)));
+	out_text(out, "status", pmcgate_status_name(worse(sum.traffic.status, best_status)));
 	out_end_row(out);
 }
 
 static void out_event(struct out *out, const struct region *region,
 		      const struct region_event *event)
 {
-	enum pmcgate_status status = MAX(event->status, best_status);
+	enum pmcgate_status status = worse(event->status, best_status);
 
 	if (event->processes < region->processes)
-		status = MAX(status, PMCGATE_PARTIAL);
+		status = worse(status, PMCGATE_PARTIAL);
 	out_text(out, "event", event->name);
 	out_measured(out, "value", has_value(status) ? event->value : PMCGATE_NO_VALUE);
 	out_text(out, "status", pmcgate_status_name(status));

@@ -3,7 +3,7 @@
 #ifndef TOOL_NAMES_H
 #define TOOL_NAMES_H
 
-#include "util.h"
+#include "../util.h"
 
 struct names {
 	void *tree;

@@ -44,17 +44,4 @@ void merge_region_host(const char *name);
 struct summary *merge_summaries(enum level per, size_t *count);
 void merge_free(void);
 
-/* Regions. */
-int regions_add(const json_t *line);
-/* Some regions may be lost, so no sum is whole. */
-void regions_spoil(void);
-bool regions_any(void);
-void regions_out(struct out *out);
-void regions_free(void);
-
-/* The plot keeps each dram row in a temporary file, until the time axis is known. */
-void plot_begin(void);
-void plot_add(const struct row *row);
-void plot_write(const char *path, const struct summary *summaries, size_t count);
-
 #endif

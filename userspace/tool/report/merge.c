@@ -137,32 +137,24 @@ static int span_of(const json_t *line, const struct row *row, struct span *span)
 	};
 
 	if (result_hex(line, "load_id", &span->load_id) ||
-	    result_uint(line, "generation", &span->generation) ||
-	    result_uint(line, "start_ns", &span->start_ns) ||
-	    result_uint(line, "end_ns", &span->end_ns))
+	    result_uint(line, "generation", &span->end.generation) ||
+	    result_uint(line, "start_ns", &span->start.time_ns) ||
+	    result_uint(line, "end_ns", &span->end.time_ns))
 		return -1;
-	if (span->start_ns > span->end_ns)
+	if (span->start.time_ns > span->end.time_ns)
 		return fail("\"start_ns\" is after \"end_ns\"");
 	for (enum direction direction = READS; direction <= BOTH; direction++) {
-		uint64_t *start = &span->start[direction], *end = &span->end[direction];
+		uint64_t *start = &BYTES(&span->start, direction), *end = &BYTES(&span->end, direction);
 
 		if (result_uint(line, keys[direction][0], start) ||
 		    result_uint(line, keys[direction][1], end))
 			return -1;
-		if (*start > *end || (row->bytes[READS] != PMCGATE_NO_VALUE &&
-				      *end - *start != row->bytes[direction]))
+		if (*start > *end || (row->traffic.read_bytes != PMCGATE_NO_VALUE &&
+				      *end - *start != BYTES(&row->traffic, direction)))
 			return fail("\"%s\" is not \"%s\" less \"%s\"", bytes_names[direction],
 				    keys[direction][1], keys[direction][0]);
 	}
 	return 0;
-}
-
-/* Whether @a is a sum that holds @b, or the same place. */
-static bool covers(struct place a, struct place b)
-{
-	return a.socket < 0 || (a.socket == b.socket &&
-	       (a.controller < 0 || (a.controller == b.controller &&
-	       (a.channel < 0 || a.channel == b.channel))));
 }
 
 static struct track *track_of(struct node *node, const struct row *row)
@@ -174,9 +166,9 @@ static struct track *track_of(struct node *node, const struct row *row)
 
 		if (!place_compare(&track->place, &place))
 			return track;
-		if (row->status == PMCGATE_HIDDEN || track->status == PMCGATE_HIDDEN)
+		if (row->traffic.status == PMCGATE_HIDDEN || track->rows.traffic.status == PMCGATE_HIDDEN)
 			continue;
-		if (covers(track->place, place) || covers(place, track->place)) {
+		if (place_covers(track->place, place) || place_covers(place, track->place)) {
 			set_failure("%s has other results with another --per; report them apart",
 				    node->name);
 			return NULL;
@@ -198,10 +190,10 @@ int merge_dram(const json_t *line, struct row *row)
 	uint64_t nr_places;
 
 	if (result_place(line, &row->place) || result_volumes(line, row) ||
-	    result_uint(line, "time_ns", &row->time_ns) || result_uint(line, "rows", &nr_places) ||
-	    (has_value(row->status) && span_of(line, row, &span)))
+	    result_uint(line, "time_ns", &row->traffic.time_ns) || result_uint(line, "rows", &nr_places) ||
+	    (has_value(row->traffic.status) && span_of(line, row, &span)))
 		return -1;
-	if (row->interval_ns >= row->time_ns)
+	if (row->traffic.interval_ns >= row->traffic.time_ns)
 		return fail("\"interval_ns\" reaches back before 1970");
 	if (node_of(line, &node))
 		return -1;
@@ -211,10 +203,10 @@ int merge_dram(const json_t *line, struct row *row)
 	row->host = node->name;
 	node->nr_places = nr_places;
 	follow_run(node, line);
-	if (row->status == PMCGATE_UNCOUNTED && json_is_true(json_object_get(line, "final")))
-		track_add_stub(track, row);
+	if (row->traffic.status == PMCGATE_UNCOUNTED && json_is_true(json_object_get(line, "final")))
+		track_add_stub(track, &row->traffic);
 	else
-		track_add(track, row, &span);
+		track_add(track, &row->traffic, &span);
 	return 0;
 }
 
@@ -227,45 +219,38 @@ static bool incomplete(const struct node *node)
 	return node->failure || node->nr_tracks < node->nr_places;
 }
 
-/* If no channel of a socket ever ran, its counters are more likely stuck than its slots empty. */
-static bool socket_is_silent(const struct node *node, int32_t socket)
-{
-	for (size_t i = 0; i < node->nr_tracks; i++)
-		if (node->tracks[i].place.socket == socket &&
-		    (node->tracks[i].status != PMCGATE_ABSENT || node->tracks[i].has_stub))
-			return false;
-	return true;
-}
-
 static void summarise(struct node *node, enum level per, struct summary **summaries, size_t *count)
 {
-	struct summary *summary = NULL;
+	size_t nr_rows = node->nr_tracks;
+	struct row *rows = zalloc(nr_rows, sizeof(*rows));
 	size_t i = 0;
 
 	/* A track starts with its place. */
-	if (node->nr_tracks)
-		qsort(node->tracks, node->nr_tracks, sizeof(*node->tracks), place_compare);
+	if (nr_rows)
+		qsort(node->tracks, nr_rows, sizeof(*node->tracks), place_compare);
+	for (size_t k = 0; k < nr_rows; k++)
+		rows[k] = (struct row){ node->name, node->tracks[k].place, track_total(&node->tracks[k]) };
 	do {
-		struct place place =
-			node->nr_tracks ? place_at(node->tracks[i].place, per) : WHOLE_NODE;
-		struct row total;
+		struct place place = nr_rows ? place_at(rows[i].place, per) : WHOLE_NODE;
+		struct summary *summary = APPEND(*summaries, *count);
+		struct sum sum = { 0 };
 
-		if (!summary || place_compare(&summary->row.place, &place)) {
-			summary = APPEND(*summaries, *count);
-			*summary = (struct summary){ .row = EMPTY_SUM, .node = node };
-			summary->row.host = node->name;
-			summary->row.place = place;
+		*summary = (struct summary){ .row = { .host = node->name, .place = place }, .node = node };
+		for (; i < nr_rows; i++, summary->nr_tracks++) {
+			struct pmcgate_traffic part = rows[i].traffic;
+			struct place owner = place_at(rows[i].place, per);
+
+			if (place_compare(&owner, &place))
+				break;
+			if (part.status == PMCGATE_ABSENT && !is_unpopulated(rows, nr_rows, i))
+				part.status = PMCGATE_FAILED;
+			sum_add(&sum, &part);
 		}
-		if (!node->nr_tracks)
-			break;
-		total = track_total(&node->tracks[i]);
-		if (total.status == PMCGATE_ABSENT && socket_is_silent(node, total.place.socket))
-			total.status = PMCGATE_FAILED;
-		row_add(&summary->row, &total);
-		summary->nr_tracks++;
-		if (summary->row.status < PMCGATE_PARTIAL && incomplete(node))
-			summary->row.status = PMCGATE_PARTIAL;
-	} while (++i < node->nr_tracks);
+		summary->row.traffic = sum_result(&sum);
+		if (incomplete(node))
+			traffic_degrade(&summary->row.traffic, PMCGATE_PARTIAL);
+	} while (i < nr_rows);
+	free(rows);
 }
 
 struct summary *merge_summaries(enum level per, size_t *count)

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* What is known while samples are printed, in any format. */
+#ifndef TOOL_SHOW_STATE_H
+#define TOOL_SHOW_STATE_H
+
+#include "figures.h"
+
+/* The CPUs of a row of core events. Each may be PMCGATE_ALL. */
+struct group {
+	int32_t socket;
+	int32_t cpu;
+};
+
+struct show {
+	const struct measure *measure;
+	struct out *out;
+	enum pmcgate_window window;	/* being printed */
+
+	struct figure *figures;
+	size_t nr_figures;
+	struct group *groups;
+	size_t nr_groups;
+
+	pid_t pid;			/* of a run, whose rows say if they are its last; else 0 */
+	bool final;
+
+	bool bars;			/* tables go to a terminal */
+	double peaks[2];		/* in MB/s: of a row, and of the node */
+	unsigned int seen;		/* a bit for each status that was printed */
+	unsigned int explained;
+};
+
+static inline void show_note(struct show *show, enum pmcgate_status status)
+{
+	show->seen |= 1U << status;
+}
+
+#endif
