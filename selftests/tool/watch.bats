@@ -74,9 +74,10 @@ exports() {
 }
 
 # bats test_tags=once
-@test "a closed pipe and a full disk are reported" {
-	run guest bash -c 'pmcgate watch -I 1ms | true; echo "${PIPESTATUS[0]}"'
-	assert_output $'pmcgate: cannot write to standard output: Broken pipe\n125'
+@test "a closed pipe ends the output quietly, and a full disk is reported" {
+	run guest bash -c 'set -o pipefail; pmcgate watch -I 1ms | true && pmcgate export --textfile - -I 1ms | true
+		echo $?'
+	assert_output 0
 	run -125 guest_sh 'pmcgate watch -I 1ms --json >/dev/full'
 	assert_output 'pmcgate: cannot write to standard output: No space left on device'
 }
@@ -161,4 +162,12 @@ exports() {
 	guest busybox kill -KILL "$(<holder.out)"
 	restored() { [[ $(imc_controls) == "$idle" ]]; }
 	wait_until restored
+}
+
+# bats test_tags=once
+@test "the exporter prints its metrics once if the file is -" {
+	run guest pmcgate export --textfile -
+	assert_success
+	assert_equal "$(grep -c '^pmcgate_up 1$' <<<"$output") $(grep -c '^pmcgate_dram_bytes_total{' <<<"$output")" '1 8'
+	assert [ ! -e - ]
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Who this process is in a job, and the names of its result files. */
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "path.h"
 
 static struct utsname this_system;
 
@@ -26,41 +25,14 @@ const char *pmcgate_host(void)
 	return this_system.nodename;
 }
 
-static const char *first_set(const char *const *names)
-{
-	for (; *names; names++) {
-		const char *value = getenv(*names);
-
-		if (value && *value)
-			return value;
-	}
-	return NULL;
-}
-
 const char *pmcgate_job(void)
 {
-	static const char *const names[] = {
-		"SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", NULL
-	};
-
-	return first_set(names);
+	return launch_from_environment().job;
 }
 
 int pmcgate_rank(void)
 {
-	/* Slurm's comes last: under mpirun in a batch job, it numbers the nodes' daemons. */
-	static const char *const names[] = {
-		"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK",
-		"PALS_RANKID", "FLUX_TASK_RANK", "SLURM_PROCID", NULL
-	};
-	const char *text = first_set(names);
-	char *end;
-	long rank;
-
-	if (!text)
-		return -1;
-	rank = strtol(text, &end, 10);
-	return *end || rank < 0 || rank > INT_MAX ? -1 : (int)rank;
+	return launch_from_environment().rank;
 }
 
 /* A slash from the environment must not lead to another directory. */
@@ -70,17 +42,20 @@ static void put_component(const char *text, FILE *out)
 		fputc(*text == '/' ? '_' : *text, out);
 }
 
-static bool put_field(char letter, FILE *out)
+static bool put_field(char letter, const struct launch *launch, FILE *out)
 {
 	switch (letter) {
 	case 'h':
 		put_component(pmcgate_host(), out);
 		return true;
 	case 'j':
-		put_component(pmcgate_job() ?: "0", out);
+		put_component(launch->job ?: "0", out);
+		return true;
+	case 's':
+		put_component(launch->step ?: "0", out);
 		return true;
 	case 'r':
-		fprintf(out, "%d", pmcgate_rank() < 0 ? 0 : pmcgate_rank());
+		fprintf(out, "%d", launch->rank < 0 ? 0 : launch->rank);
 		return true;
 	case 'p':
 		fprintf(out, "%d", getpid());
@@ -93,7 +68,7 @@ static bool put_field(char letter, FILE *out)
 	}
 }
 
-int pmcgate_path_expand(const char *pattern, char **path)
+int pmcgate__path_expand(const char *pattern, const struct launch *launch, char **path)
 {
 	size_t size;
 	FILE *out;
@@ -106,9 +81,9 @@ int pmcgate_path_expand(const char *pattern, char **path)
 	for (const char *at = pattern; !err && *at; at++) {
 		if (*at != '%')
 			fputc(*at, out);
-		else if (!put_field(*++at, out))
+		else if (!put_field(*++at, launch, out))
 			err = fail(-EINVAL,
-				   "'%%%.1s' in '%s' means nothing: use %%h (host), %%j (job), %%r (rank), %%p (pid) or %%%%",
+				   "'%%%.1s' in '%s' means nothing: use %%h (host), %%j (job), %%s (step), %%r (rank), %%p (pid) or %%%%",
 				   at, pattern);
 	}
 	if (fclose(out) && !err)
@@ -118,6 +93,13 @@ int pmcgate_path_expand(const char *pattern, char **path)
 		*path = NULL;
 	}
 	return err;
+}
+
+int pmcgate_path_expand(const char *pattern, char **path)
+{
+	struct launch launch = launch_from_environment();
+
+	return pmcgate__path_expand(pattern, &launch, path);
 }
 
 int pmcgate_path_prepare(const char *path)

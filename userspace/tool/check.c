@@ -98,11 +98,29 @@ static void explain_unloaded(void)
 		say("module", FAULT, "root runs 'modprobe pmcgate'", "not loaded");
 }
 
-static void explain_refusal(void)
+/* A container may hide /sys or /proc. If it hides both, only the device is known to be missing. */
+static bool module_is_absent(void)
 {
-	if (access(PMCGATE_DEVICE, F_OK))
-		say("device", FAULT, "in a container, pass the device in; else root reloads the module",
-		    "the module is loaded but " PMCGATE_DEVICE " is missing");
+	FILE *devices = fopen("/proc/misc", "re");
+	bool absent = devices || !access("/sys/module/kernel", F_OK);
+	char line[128];
+
+	while (devices && fgets(line, sizeof(line), devices))
+		absent &= !strstr(line, " pmcgate\n");
+	if (devices)
+		fclose(devices);
+	return absent && access("/sys/module/pmcgate", F_OK);
+}
+
+static void explain_refusal(int err)
+{
+	if (err == -ENOENT)
+		say("device", FAULT,
+		    "give the container the device (docker or podman: --device " PMCGATE_DEVICE "; apptainer: --bind " PMCGATE_DEVICE "); outside one, root reloads the module",
+		    PMCGATE_DEVICE " does not exist here, as in a container that was not given it");
+	else if (err == -EPERM)
+		say("device", FAULT, "allow it there (docker or podman: --device " PMCGATE_DEVICE ")",
+		    "the device rules of this container or job forbid " PMCGATE_DEVICE);
 	else
 		say("device", FAULT, NULL, "%s", pmcgate_error());
 }
@@ -223,13 +241,14 @@ int cmd_check(const struct options *options)
 	int err = open_best(&gate);
 
 	quiet = options->quiet;
-	if (err && access("/sys/module/pmcgate", F_OK)) {
+	if (err && module_is_absent()) {
 		explain_unloaded();
 		return EXIT_TOOL;
 	}
-	say("module", GOOD, NULL, "loaded");
+	if (!err || !access("/sys/module/pmcgate", F_OK))
+		say("module", GOOD, NULL, "loaded");
 	if (err) {
-		explain_refusal();
+		explain_refusal(err);
 		return EXIT_TOOL;
 	}
 

@@ -103,6 +103,23 @@ static int replace_file(const struct export *export)
 	return err;
 }
 
+static bool is_printed(const struct export *export)
+{
+	return streq(export->path, "-");
+}
+
+static void publish(const struct export *export)
+{
+	struct out out = out_to_stdout(FORMAT_TABLE);
+
+	if (is_printed(export)) {
+		write_metrics(stdout, export);
+		out_finish(&out);
+	} else if (replace_file(export)) {
+		die("%s", failure());
+	}
+}
+
 static void add_series(struct export *export, const struct pmcgate_channel_info *channel)
 {
 	struct series *series = APPEND(export->series, export->nr_series);
@@ -153,6 +170,8 @@ static void update(struct export *export, bool first)
 static int keep_file(struct export *export, const struct options *options)
 {
 	uint64_t interval_ns = options->interval_ns ? options->interval_ns : DEFAULT_INTERVAL_NS;
+	/* A reader of standard output takes one set of metrics, unless more were asked for. */
+	uint64_t count = options->count ?: is_printed(export) && !options->interval_ns;
 	uint64_t deadline = now_ns();
 	struct measure *measure = &export->measure;
 
@@ -169,9 +188,8 @@ static int keep_file(struct export *export, const struct options *options)
 		update(export, !done);
 		if (stop)
 			return 1;
-		if (replace_file(export))
-			die("%s", failure());
-		if (++done == options->count)
+		publish(export);
+		if (++done == count || out_reader_gone())
 			return 0;
 		deadline = next_deadline(deadline, interval_ns);
 	}
@@ -183,7 +201,7 @@ int cmd_export(const struct options *options)
 	int result;
 
 	if (!options->textfile)
-		die("export needs --textfile FILE, a .prom file in node_exporter's textfile directory");
+		die("export needs --textfile FILE, a .prom file in node_exporter's textfile directory, or - for standard output");
 	export.path = options->textfile;
 	export.started_ns = clock_ns(CLOCK_REALTIME);
 	stop_signals_hold();
@@ -193,7 +211,7 @@ int cmd_export(const struct options *options)
 		complain("%s", failure());
 	/* The counters stand still from here on, which must not pass for an idle node. */
 	export.up = false;
-	if (result && replace_file(&export))
-		die("%s", failure());
+	if (result)
+		publish(&export);
 	return result < 0 ? EXIT_TOOL : EXIT_SUCCESS;
 }

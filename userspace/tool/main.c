@@ -18,7 +18,7 @@ static const struct command commands[] = {
 		"measure while a command runs, and report on standard error",
 		"  pmcgate run -- ./app input.dat\n"
 		"  pmcgate run -e cycles,instructions,dram --per core -- ./app\n"
-		"  srun pmcgate run --json -I 1s -o out.%j/%h.%r.json -- ./app\n",
+		"  srun pmcgate run -I 1s -o out.%j/%h.%r.json -- ./app\n",
 	}, {
 		"report", cmd_report, "PGXRCJ", TAKES_WORDS, "[OPTION...] PATH...",
 		"merge the JSON results of many ranks and nodes",
@@ -94,7 +94,7 @@ static const struct command *find_command(const char *name)
 /* Plain text is not checked where it is printed. Rows are, and have been reported. */
 static void check_stdout(void)
 {
-	if (__fpending(stdout) && fflush(stdout)) {
+	if (__fpending(stdout) && fflush(stdout) && errno != EPIPE) {
 		complain("cannot write to standard output: %s", strerror(errno));
 		_exit(EXIT_TOOL);
 	}

@@ -17,12 +17,12 @@ static const struct option_spec {
 	{ 'M', "multiplex", NULL, "let events take turns if they do not fit; gives estimates" },
 	{ 'I', "interval", "TIME", "time between samples, with its unit: 100ms, 1s, 5m" },
 	{ 'n', "count", "N", "stop after N samples" },
-	{ 'o', "output", "FILE", "write results there; %h host, %j job, %r rank, %p pid" },
+	{ 'o', "output", "FILE", "write there; %h host, %j job, %s step, %r rank, %p pid" },
 	{ 'p', "cpus", "LIST", "these CPUs, like 0-3,8 (default: those it may run on)" },
 	{ 'b', "boxes", "LIST", "these memory-controller boxes" },
-	{ 'P', "per", "LEVEL", "a row per node, socket, controller, channel or core" },
+	{ 'P', "per", "LEVEL", "a row per node, socket, controller, channel, core or step" },
 	{ 'E', "events", NULL, "list events instead of registers" },
-	{ 'T', "textfile", "FILE", "the .prom file to keep up to date" },
+	{ 'T', "textfile", "FILE", "the .prom file to keep up to date; - prints it once" },
 	{ 'G', "plot", "FILE.svg", "also draw bandwidth over time" },
 	{ 'X', "expect", "HOSTS", "name those that have no results, out of node[01-16],gpu3" },
 	{ 'R', "regions", NULL, "only the regions" },
@@ -56,13 +56,13 @@ static int parse_level(const char *text, enum level *level)
 {
 	static const char *const names[] = {
 		[PER_NODE] = "node", [PER_SOCKET] = "socket", [PER_CONTROLLER] = "controller",
-		[PER_CHANNEL] = "channel", [PER_CORE] = "core",
+		[PER_CHANNEL] = "channel", [PER_CORE] = "core", [PER_STEP] = "step",
 	};
 
-	for (*level = PER_NODE; *level <= PER_CORE; ++*level)
+	for (*level = PER_NODE; *level <= PER_STEP; ++*level)
 		if (streq(text, names[*level]))
 			return 0;
-	return fail("--per takes node, socket, controller, channel or core, not '%s'", text);
+	return fail("--per takes node, socket, controller, channel, core or step, not '%s'", text);
 }
 
 static int add_units(const char *text, struct unit_set **set)
@@ -86,6 +86,22 @@ static int set_format(struct options *options, enum format format)
 		return fail("give --csv or --json, not both");
 	options->format = format;
 	return 0;
+}
+
+/* By the name's last extension, not counting those such as .%r that follow it. */
+static enum format format_by_name(const char *path)
+{
+	char *name = need(strdup(basename(path))), *dot;
+	enum format format = FORMAT_TABLE;
+
+	while ((dot = strrchr(name, '.')) && dot[1] == '%')
+		*dot = '\0';
+	if (dot && (!strcasecmp(dot, ".json") || !strcasecmp(dot, ".jsonl") || !strcasecmp(dot, ".ndjson")))
+		format = FORMAT_JSON;
+	else if (dot && !strcasecmp(dot, ".csv"))
+		format = FORMAT_CSV;
+	free(name);
+	return format;
 }
 
 static int apply(int key, char *argument, struct options *options)
@@ -174,6 +190,10 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 		while (optind < argc)
 			apply(WORD, argv[optind++], options);
 
+	if (options->output && options->format == FORMAT_TABLE)
+		options->format = format_by_name(options->output);
+	if (options->per == PER_STEP && !streq(command->name, "report"))
+		die("--per step is for 'pmcgate report'");
 	if (options->nr_words && !(command->operands & TAKES_WORDS))
 		die("%s takes no argument like '%s'; see 'pmcgate %s --help'", command->name,
 		    options->words[0], command->name);

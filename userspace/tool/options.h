@@ -13,6 +13,7 @@ enum level {
 	PER_CONTROLLER,
 	PER_CHANNEL,
 	PER_CORE,
+	PER_STEP,
 };
 
 struct options {

@@ -9,6 +9,8 @@
 /* Keeps the columns of a running table from moving as the figures grow. */
 #define MIN_REAL_WIDTH	10
 
+static bool reader_gone;
+
 static void put(struct out *out, const char *bytes, size_t length)
 {
 	if (out->used + length >= out->capacity) {
@@ -214,9 +216,15 @@ int out_flush(struct out *out)
 		fwrite(out->pending, 1, out->used, out->file);
 	}
 	out->used = 0;
-	if (fflush(out->file) || ferror(out->file))
-		return fail("cannot write to %s: %s", out->path, strerror(errno));
-	return 0;
+	if (!fflush(out->file) && !ferror(out->file))
+		return 0;
+	reader_gone |= errno == EPIPE;
+	return fail("cannot write to %s: %s", out->path, strerror(errno));
+}
+
+bool out_reader_gone(void)
+{
+	return reader_gone;
 }
 
 int out_end_table(struct out *out)
@@ -230,6 +238,6 @@ int out_end_table(struct out *out)
 
 void out_finish(struct out *out)
 {
-	if (out_end_table(out))
+	if (out_end_table(out) && !reader_gone)
 		die("%s", failure());
 }

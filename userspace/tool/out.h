@@ -5,7 +5,7 @@
 
 #include "util.h"
 
-#define OUT_MAX_COLUMNS	32
+#define OUT_MAX_COLUMNS	48
 #define OUT_BUFFER_SIZE	65536	/* for stdio, so that a sample is one write */
 
 enum format {
@@ -56,7 +56,9 @@ void out_end_row(struct out *out);
 int out_flush(struct out *out);
 /* The same, and the next row starts a new table. */
 int out_end_table(struct out *out);
-/* The same, exiting on failure. */
+/* The same, exiting on failure, unless it is only that the reader has gone. */
 void out_finish(struct out *out);
+/* Whether a write has failed because its pipe was closed, as by head. */
+bool out_reader_gone(void);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -138,7 +139,7 @@ void child_start(char **argv)
 	};
 	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
 	static volatile int error;
-	pid_t pid;
+	pid_t pid, self = getpid();
 
 	/* If it were ignored, the status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
@@ -151,6 +152,10 @@ void child_start(char **argv)
 	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
 	pid = vfork();
 	if (!pid) {
+		/* SIGKILL is the one signal that we cannot pass on, so the kernel does. */
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (getppid() != self)
+			_exit(EXIT_SIGNALLED + SIGKILL);
 		sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 		execvp(argv[0], argv);
 		error = errno;

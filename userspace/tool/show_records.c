@@ -1,19 +1,36 @@
 // SPDX-License-Identifier: MIT
 /* A sample as CSV or JSON Lines. docs/formats.md describes both. */
+#include <unistd.h>
+
+#include "../common/launch.h"
 #include "show_records.h"
 
 #define RATIO_DECIMALS	4
 
-/* What lets a report tell which nodes of a job wrote nothing. */
-static void out_job(struct out *out)
+/* Whose line this is: a report tells from it which jobs there are, and what they lack. */
+static void out_origin(struct out *out, pid_t pid)
 {
 	static const char *node, *nodes;
-	static bool known;
+	static struct launch launch;
+	static uint64_t started_ns;
 
-	if (!known) {
+	if (!started_ns) {
+		started_ns = clock_ns(CLOCK_REALTIME);
+		launch = launch_from_environment();
 		node = getenv("SLURMD_NODENAME");
 		nodes = getenv("SLURM_STEP_NODELIST");
-		known = true;
+	}
+	out_text(out, "job", launch.job);
+	if (launch.step)
+		out_text(out, "step", launch.step);
+	if (pid) {
+		out_index(out, "rank", launch.rank);
+		if (launch.ranks > 0)
+			out_int(out, "ranks", launch.ranks);
+		if (launch.node_ranks > 0)
+			out_int(out, "node_ranks", launch.node_ranks);
+		out_int(out, "pid", pid);
+		out_uint(out, "started_unix_ns", started_ns);
 	}
 	if (node && nodes) {
 		out_text(out, "slurm_node", node);
@@ -25,8 +42,7 @@ void show_start(struct out *out, pid_t pid)
 {
 	result_begin(out, "start");
 	out_text(out, "host", pmcgate_host());
-	out_int(out, "pid", pid);
-	out_job(out);
+	out_origin(out, pid);
 	out_end_row(out);
 }
 
@@ -35,7 +51,24 @@ void show_failure(struct out *out, const char *reason)
 	result_begin(out, "failure");
 	out_text(out, "host", pmcgate_host());
 	out_text(out, "reason", reason);
-	out_job(out);
+	out_origin(out, getpid());
+	out_end_row(out);
+}
+
+/* A run numbers its lines, so that a report sees those that are missing, and those it has twice. */
+static void end_record(struct show *show)
+{
+	struct out *out = show->out;
+
+	if (out->format == FORMAT_JSON) {
+		if (show->pid) {
+			out_uint(out, "line", show->nr_lines++);
+			out_raw(out, "final", show->final ? "true" : "false");
+			if (show->final)
+				out_uint(out, "lines", show->nr_lines_after_sample);
+		}
+		out_origin(out, show->pid);
+	}
 	out_end_row(out);
 }
 
@@ -113,18 +146,13 @@ static void dram_record(struct show *show, struct place place)
 	row_out(out, &row, !measure->split);
 	if (out->format == FORMAT_JSON) {
 		out_uint(out, "rows", measure->nr_places);
-		if (show->pid) {
-			out_int(out, "pid", show->pid);
-			out_raw(out, "final", show->final ? "true" : "false");
-		}
 		if (has_value(row.traffic.status))
 			out_merge_keys(show, place);
-		out_job(out);
 	} else if (show->nr_figures) {
 		for (size_t i = 0; i < ARRAY_SIZE(event_columns); i++)
 			out_null(out, event_columns[i]);
 	}
-	out_end_row(out);
+	end_record(show);
 }
 
 static void event_record(struct show *show, const struct figure *figure, struct group group)
@@ -162,13 +190,16 @@ static void event_record(struct show *show, const struct figure *figure, struct 
 		out_real(out, "share", value.share, RATIO_DECIMALS);
 	else
 		out_uint(out, "share", 1);
-	out_end_row(out);
+	end_record(show);
 }
 
 int show_records(struct show *show)
 {
 	const struct figure *end = show->figures + show->nr_figures;
+	bool remainder = show->nr_figures && end[-1].kind == FIGURE_REMAINDER;
 
+	show->nr_lines_after_sample = show->nr_lines + show->measure->nr_places +
+				      show->nr_groups * (show->nr_figures - remainder) + remainder;
 	for (size_t i = 0; i < show->measure->nr_places; i++)
 		dram_record(show, show->measure->places[i]);
 	for (size_t i = 0; i < show->nr_groups; i++)
@@ -176,7 +207,7 @@ int show_records(struct show *show)
 			if (figure->kind != FIGURE_REMAINDER)
 				event_record(show, figure, show->groups[i]);
 	/* Remote reads land on other sockets, so only the node has a remainder. */
-	if (show->nr_figures && end[-1].kind == FIGURE_REMAINDER)
+	if (remainder)
 		event_record(show, &end[-1], (struct group){ PMCGATE_ALL, PMCGATE_ALL });
 	return out_flush(show->out);
 }

@@ -23,6 +23,8 @@ struct show {
 
 	pid_t pid;			/* of a run, whose rows say if they are its last; else 0 */
 	bool final;
+	uint64_t nr_lines;		/* of JSON so far */
+	uint64_t nr_lines_after_sample;
 
 	bool bars;			/* tables go to a terminal */
 	double peaks[2];		/* in MB/s: of a row, and of the node */

@@ -56,7 +56,7 @@ int cmd_watch(const struct options *options)
 	show.bars = out.format == FORMAT_TABLE && isatty(STDOUT_FILENO) &&
 		    !(terminal && streq(terminal, "dumb"));
 
-	if (watch(&measure, &show, options))
+	if (watch(&measure, &show, options) && !out_reader_gone())
 		die("%s", failure());
 	out_finish(&out);
 	show_free(&show);
