@@ -44,35 +44,35 @@ static const struct pmcgate_pmu umc = {
 /* Page hits, misses and conflicts of both of a node's DRAM controllers. */
 #define DRAM_ACCESSES	(SEL_ENABLE | SEL_CODE(0x0e0, 0x3f))
 
-static const struct pmcgate_dram dram_k10 = {
-	.locator = PMCGATE_LOCATE_CORE, .pmu = &pmcgate_amd_legacy_core, .whole_controller = 1,
-	.flows = { BOTH(0, DRAM_ACCESSES | SEL_USER | SEL_RING0) }, .nr_flows = 1,
+static const struct pmcgate_box_type dram_k10 = {
+	DRAM_BOXES(CORE), .pmu = &pmcgate_amd_legacy_core, .dram.whole_controller = 1,
+	.dram.flows = { BOTH(0, DRAM_ACCESSES | SEL_USER | SEL_RING0) }, .dram.nr_flows = 1,
 };
 
-static const struct pmcgate_dram dram_bulldozer = {
-	.locator = PMCGATE_LOCATE_NODE, .pmu = &fabric, .whole_controller = 1,
-	.flows = { BOTH(0, DRAM_ACCESSES) }, .nr_flows = 1,
+static const struct pmcgate_box_type dram_bulldozer = {
+	DRAM_BOXES(NODE), .pmu = &fabric, .dram.whole_controller = 1,
+	.dram.flows = { BOTH(0, DRAM_ACCESSES) }, .dram.nr_flows = 1,
 };
 
 /* Requests with data, which the vendor calls approximate. */
 #define CHANNEL(n)	BOTH(n, SEL_ENABLE | SEL_CODE(0x007 + 0x40 * (n), 0x38))
 
-static const struct pmcgate_dram dram_zen = {
-	.locator = PMCGATE_LOCATE_NODE, .pmu = &fabric, .estimate = 1,
-	.flows = { CHANNEL(0), CHANNEL(1) }, .nr_flows = 2,
+static const struct pmcgate_box_type dram_zen = {
+	DRAM_BOXES(NODE), .pmu = &fabric, .dram.estimate = 1,
+	.dram.flows = { CHANNEL(0), CHANNEL(1) }, .dram.nr_flows = 2,
 };
 
-static const struct pmcgate_dram dram_zen2 = {
-	.locator = PMCGATE_LOCATE_NODE, .pmu = &fabric, .estimate = 1, .nr_flows = 8,
-	.flows = { CHANNEL(0), CHANNEL(1), CHANNEL(2), CHANNEL(3),
-		   CHANNEL(4), CHANNEL(5), CHANNEL(6), CHANNEL(7) },
+static const struct pmcgate_box_type dram_zen2 = {
+	DRAM_BOXES(NODE), .pmu = &fabric, .dram.estimate = 1, .dram.nr_flows = 8,
+	.dram.flows = { CHANNEL(0), CHANNEL(1), CHANNEL(2), CHANNEL(3),
+			CHANNEL(4), CHANNEL(5), CHANNEL(6), CHANNEL(7) },
 };
 
 /* CAS commands. */
-static const struct pmcgate_dram dram_zen4 = {
-	.locator = PMCGATE_LOCATE_UMC, .pmu = &umc, .rate_shift = 1, .nr_flows = 2,
-	.flows = { READS(0, UMC_ENABLE | SEL_CODE(0x0a, 1)),
-		   WRITES(0, UMC_ENABLE | SEL_CODE(0x0a, 2)) },
+static const struct pmcgate_box_type dram_zen4 = {
+	DRAM_BOXES(UMC), .pmu = &umc, .dram.rate_shift = 1, .dram.nr_flows = 2,
+	.dram.flows = { READS(0, UMC_ENABLE | SEL_CODE(0x0a, 1)),
+			WRITES(0, UMC_ENABLE | SEL_CODE(0x0a, 2)) },
 };
 
 /*
@@ -80,20 +80,23 @@ static const struct pmcgate_dram dram_zen4 = {
  * mobile Zen 2 or 3 lead to DRAM. Only the server dies get a recipe.
  */
 const struct pmcgate_model pmcgate_amd[] = {
-	{ "K10", PMCGATE_AMD, 0x10, { { 0x00, 0xff } }, &k10, .dram = &dram_k10 },
+	{ "K10", PMCGATE_AMD, 0x10, { { 0x00, 0xff } }, &k10, .boxes = &dram_k10 },
 	{ "Family 15h", PMCGATE_AMD, 0x15, { { 0x00, 0xff } },
-	  &bulldozer, .dram = &dram_bulldozer },
+	  &bulldozer, .boxes = &dram_bulldozer },
 	{ "Zen 1", PMCGATE_AMD, 0x17, { { 0x00, 0x2f }, { 0x50, 0x5f } },
-	  &pmcgate_zen, .dram = &dram_zen },
-	{ "Zen 2", PMCGATE_AMD, 0x17, { { 0x30, 0x3f } }, &zen2, .dram = &dram_zen2 },
+	  &pmcgate_zen, .boxes = &dram_zen },
+	{ "Zen 2", PMCGATE_AMD, 0x17, { { 0x30, 0x3f } }, &zen2, .boxes = &dram_zen2 },
 	{ "Zen 2 client", PMCGATE_AMD, 0x17, { { 0x40, 0x4f }, { 0x60, 0xaf } }, &zen2 },
 	{ "Zen 3", PMCGATE_AMD, 0x19, { { 0x00, 0x0f }, { 0x30, 0x3f } },
-	  &zen3, .dram = &dram_zen2 },
+	  &zen3, .boxes = &dram_zen2 },
 	{ "Zen 3 client", PMCGATE_AMD, 0x19, { { 0x20, 0x2f }, { 0x40, 0x5f } }, &zen3 },
 	{ "Zen 4", PMCGATE_AMD, 0x19, { { 0x10, 0x1f }, { 0x60, 0xaf } },
-	  &zen3, .dram = &dram_zen4 },
+	  &zen3, .boxes = &dram_zen4 },
 	{ "Zen 5", PMCGATE_AMD, 0x1a,
 	  { { 0x00, 0x2f }, { 0x40, 0x4f }, { 0x60, 0x7f }, { 0xd0, 0xd7 } },
-	  &zen3, .dram = &dram_zen4 },
+	  &zen3, .boxes = &dram_zen4 },
+	{ "Zen 6", PMCGATE_AMD, 0x1a,
+	  { { 0x50, 0x5f }, { 0x80, 0xaf }, { 0xc0, 0xcf }, { 0xd8, 0xef } },
+	  &zen3, .boxes = &dram_zen4 },
 	{ }
 };

@@ -70,3 +70,9 @@ const struct pmcgate_event pmcgate_amd_events[] = {
 	{ "instructions",	SEL_CODE(0xc0, 0x00), -1 },
 	{ }
 };
+
+/* A layout has room for such a list, without its end, and the two events for DRAM reads. */
+#define FITS(events)	(sizeof(events) - sizeof(*(events)) <= \
+			 (PMCGATE_MAX_EVENTS - 2) * sizeof(*(events)))
+
+_Static_assert(FITS(pmcgate_intel_events) && FITS(pmcgate_amd_events), "raise PMCGATE_MAX_EVENTS");

@@ -37,24 +37,24 @@ static const struct pmcgate_pmu uncore = {
 		.writable = SEL_COUNTING | SEL_ENABLE,
 		.enable = SEL_ENABLE, .interrupt = SEL_INTERRUPT,
 	},
-	.global_name = "UNC_PERF_GLOBAL_CTRL", .global = 0x391,
+	.global_name = "UNC_PERF_GLOBAL_CTRL", .global = 0x391, .mark = SEL_INVERT,
 };
 
 /* QMC_NORMAL_READS and QMC_WRITES.FULL, which have a umask bit for each channel. */
 #define QMC_READS(n)	READS(n, SEL_ENABLE | SEL_CODE(0x2c, 1 << (n)))
 #define QMC_WRITES(n)	WRITES(n, SEL_ENABLE | SEL_CODE(0x2f, 1 << (n)))
 
-static const struct pmcgate_dram qmc = {
-	.locator = PMCGATE_LOCATE_NODE, .pmu = &uncore, .nr_flows = 6,
-	.flows = { QMC_READS(0), QMC_WRITES(0), QMC_READS(1), QMC_WRITES(1),
-		   QMC_READS(2), QMC_WRITES(2) },
+static const struct pmcgate_box_type qmc = {
+	DRAM_BOXES(NODE), .pmu = &uncore, .dram.nr_flows = 6,
+	.dram.flows = { QMC_READS(0), QMC_WRITES(0), QMC_READS(1), QMC_WRITES(1),
+			QMC_READS(2), QMC_WRITES(2) },
 };
 
 /* The EX models, 0x2e and 0x2f, have an unrelated uncore. */
 const struct pmcgate_model pmcgate_intel_nehalem[] = {
 	{ "Nehalem-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x1a), WL_MODEL(0x1e) },
-	  &nehalem, .dram = &qmc },
-	{ "Westmere-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x2c) }, &westmere_ep, .dram = &qmc },
-	{ "Westmere", PMCGATE_INTEL, 6, { WL_MODEL(0x25) }, &westmere, .dram = &qmc },
+	  &nehalem, .boxes = &qmc },
+	{ "Westmere-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x2c) }, &westmere_ep, .boxes = &qmc },
+	{ "Westmere", PMCGATE_INTEL, 6, { WL_MODEL(0x25) }, &westmere, .boxes = &qmc },
 	{ }
 };

@@ -50,7 +50,7 @@ static const struct pmcgate_core skylake = {
 #define BOX_MUST_BE_ONE		WL_BITS(17, 16)
 
 /* Bit 20 of a control sends overflows to the UBox, which can freeze the socket. */
-#define IMC(control_bits, run) {						\
+#define IMC(control_bits, run, mark_bit) {					\
 	.general = {								\
 		.counter_name = "IMC_CTR", .counter = 0xa0, .counter_step = 8,	\
 		.control_name = "IMC_CTL", .control = 0xd8, .control_step = 4,	\
@@ -59,19 +59,20 @@ static const struct pmcgate_core skylake = {
 		.enable = SEL_ENABLE, .interrupt = SEL_INTERRUPT,		\
 	},									\
 	.clock = 0xd0, .clock_control = 0xf0, .box_control = 0xf4, .box_run = run, \
+	.ticks_event = SEL_ENABLE | SEL_CODE(0x00, 0x00), .mark = mark_bit,	\
 }
 
-static const struct pmcgate_pmu imc_snb = IMC(SEL_COUNTING, BOX_FREEZE_ENABLE);
-static const struct pmcgate_pmu imc_ivb = IMC(SEL_COUNTING & ~SEL_INVERT, BOX_MUST_BE_ONE);
-static const struct pmcgate_pmu imc_hsx = IMC(SEL_COUNTING, BOX_MUST_BE_ONE);
+static const struct pmcgate_pmu imc_snb = IMC(SEL_COUNTING, BOX_FREEZE_ENABLE, SEL_INVERT);
+static const struct pmcgate_pmu imc_ivb = IMC(SEL_COUNTING & ~SEL_INVERT, BOX_MUST_BE_ONE, SEL_EDGE);
+static const struct pmcgate_pmu imc_hsx = IMC(SEL_COUNTING, BOX_MUST_BE_ONE, SEL_INVERT);
 
 /* CAS_COUNT.RD and CAS_COUNT.WR */
-#define CAS_COUNT	.locator = PMCGATE_LOCATE_PCI, .nr_flows = 2, .flows = {	\
-				READS(0, SEL_ENABLE | SEL_CODE(0x04, 0x03)),		\
-				WRITES(0, SEL_ENABLE | SEL_CODE(0x04, 0x0c)),		\
+#define CAS_COUNT	DRAM_BOXES(PCI), .dram.nr_flows = 2, .dram.flows = {	\
+				READS(0, SEL_ENABLE | SEL_CODE(0x04, 0x03)),	\
+				WRITES(0, SEL_ENABLE | SEL_CODE(0x04, 0x0c)),	\
 			}
 
-static const struct pmcgate_dram dram_snb = {
+static const struct pmcgate_box_type dram_snb = {
 	CAS_COUNT, .pmu = &imc_snb, .ubox = { 0x3ce0, 0x40, 0x54 },
 	.pci = (const struct pmcgate_pci_channel[]) {
 		{ 0x3cb0, 0, 0 }, { 0x3cb1, 0, 1 }, { 0x3cb4, 0, 2 }, { 0x3cb5, 0, 3 },
@@ -79,7 +80,7 @@ static const struct pmcgate_dram dram_snb = {
 	},
 };
 
-static const struct pmcgate_dram dram_ivb = {
+static const struct pmcgate_box_type dram_ivb = {
 	CAS_COUNT, .pmu = &imc_ivb, .ubox = { 0x0e1e, 0x40, 0x54 },
 	.thaw_msr = 0xc00, .thaw_value = WL_BIT(29),
 	.pci = (const struct pmcgate_pci_channel[]) {
@@ -89,9 +90,10 @@ static const struct pmcgate_dram dram_ivb = {
 	},
 };
 
-static const struct pmcgate_dram dram_hsx = {
+/* A part with one controller shows function 17.0 of the second all the same, but no home agent. */
+static const struct pmcgate_box_type dram_hsx = {
 	CAS_COUNT, .pmu = &imc_hsx, .ubox = { 0x2f1e, 0x40, 0x54 },
-	.thaw_msr = 0x700, .thaw_value = WL_BIT(29),
+	.thaw_msr = 0x700, .thaw_value = WL_BIT(29), .second_agent = { 0x2f60, 0x2f38 },
 	.pci = (const struct pmcgate_pci_channel[]) {
 		{ 0x2fb0, 0, 0 }, { 0x2fb1, 0, 1 }, { 0x2fb4, 0, 2 }, { 0x2fb5, 0, 3 },
 		{ 0x2fd0, 1, 0 }, { 0x2fd1, 1, 1 }, { 0x2fd4, 1, 2 }, { 0x2fd5, 1, 3 },
@@ -99,9 +101,9 @@ static const struct pmcgate_dram dram_hsx = {
 	},
 };
 
-static const struct pmcgate_dram dram_bdx = {
+static const struct pmcgate_box_type dram_bdx = {
 	CAS_COUNT, .pmu = &imc_hsx, .ubox = { 0x6f1e, 0x40, 0x54 },
-	.thaw_msr = 0x700, .thaw_value = WL_BIT(29),
+	.thaw_msr = 0x700, .thaw_value = WL_BIT(29), .second_agent = { 0x6f60, 0x6f38 },
 	.pci = (const struct pmcgate_pci_channel[]) {
 		{ 0x6fb0, 0, 0 }, { 0x6fb1, 0, 1 }, { 0x6fb4, 0, 2 }, { 0x6fb5, 0, 3 },
 		{ 0x6fd0, 1, 0 }, { 0x6fd1, 1, 1 }, { 0x6fd4, 1, 2 }, { 0x6fd5, 1, 3 },
@@ -110,7 +112,7 @@ static const struct pmcgate_dram dram_bdx = {
 };
 
 /* Both controllers have the same ids. */
-static const struct pmcgate_dram dram_skx = {
+static const struct pmcgate_box_type dram_skx = {
 	CAS_COUNT, .pmu = &imc_hsx, .ubox = { 0x2014, 0xc0, 0xd4, .below = 1 },
 	.thaw_msr = 0x700, .thaw_value = WL_BIT(61),
 	.pci = (const struct pmcgate_pci_channel[]) {
@@ -123,12 +125,12 @@ static const struct pmcgate_dram dram_skx = {
 
 const struct pmcgate_model pmcgate_intel_xeon_pci[] = {
 	{ "Sandy Bridge-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x2d) },
-	  &sandy_bridge, .dram = &dram_snb },
-	{ "Ivy Bridge-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x3e) }, &ivy_bridge, .dram = &dram_ivb },
-	{ "Haswell-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x3f) }, &haswell, .dram = &dram_hsx },
+	  &sandy_bridge, .boxes = &dram_snb },
+	{ "Ivy Bridge-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x3e) }, &ivy_bridge, .boxes = &dram_ivb },
+	{ "Haswell-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x3f) }, &haswell, .boxes = &dram_hsx },
 	{ "Broadwell-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x4f), WL_MODEL(0x56) },
-	  &broadwell, .dram = &dram_bdx },
+	  &broadwell, .boxes = &dram_bdx },
 	{ "Skylake-SP or Cascade Lake", PMCGATE_INTEL, 6, { WL_MODEL(0x55) },
-	  &skylake, .dram = &dram_skx },
+	  &skylake, .boxes = &dram_skx },
 	{ }
 };

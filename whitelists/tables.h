@@ -47,6 +47,8 @@ extern const struct pmcgate_constraint pmcgate_zen_constraints[];
 	.filter_select = { SEL_CODE(0xb7, 1), SEL_CODE(0xb7, 2) }, \
 	.filter_mask = { (mask) | (first_only), mask }
 
+#define DRAM_BOXES(where)	.kind = PMCGATE_BOX_DRAM, .locator = PMCGATE_LOCATE_##where
+
 /* Flows of channel @ch. */
 #define READS(ch, value)	{ ch, PMCGATE_DRAM_READ_BYTES, value }
 #define WRITES(ch, value)	{ ch, PMCGATE_DRAM_WRITE_BYTES, value }
@@ -61,6 +63,7 @@ extern const struct pmcgate_constraint pmcgate_zen_constraints[];
 	.size = ((writes) | 7) + 1,				\
 }
 
-#define FREE_FLOWS	.flows = { READS(0, 0), WRITES(0, 0) }, .nr_flows = 2, .whole_controller = 1
+#define FREE_FLOWS \
+	.dram.flows = { READS(0, 0), WRITES(0, 0) }, .dram.nr_flows = 2, .dram.whole_controller = 1
 
 #endif

@@ -31,6 +31,7 @@
 #define PMCGATE_MAX_FIXED	4
 #define PMCGATE_MAX_FILTERS	2
 #define PMCGATE_MAX_FLOWS	8
+#define PMCGATE_MAX_EVENTS	8	/* of a core, with the two for DRAM reads */
 
 /* A run of like counters, with their controls. Names get the index appended. */
 struct pmcgate_bank {
@@ -44,7 +45,7 @@ struct pmcgate_bank {
 	__u8 count;		/* the most there can be; CPUID may say fewer */
 	__u8 width;		/* unless CPUID gives it */
 	__u8 global_shift;	/* counter 0's bit in the global control */
-	__u8 saturates;		/* stops at its top, and only 0 may be written */
+	__u8 saturates;		/* stops at its top, so only the module may write it */
 	__u8 never_overflows;	/* with a global control: the top bit is cleared in time */
 	__u8 write_twice;	/* the event may stick only once the enable bit is set */
 	__u32 rdpmc;		/* operand for counter 0; of a box, 0 if RDPMC cannot read it */
@@ -70,6 +71,12 @@ struct pmcgate_pmu {
 	__u32 box_control;	/* valid if there is a clock */
 	__u32 box_run;		/* what it takes to unfreeze, and reset nothing */
 	__u32 size;		/* of an MMIO box */
+	__u64 ticks_event;	/* a control that counts the clock's ticks; valid if there is one */
+	/*
+	 * A bit that does nothing in a control without a threshold. The module sets it, so
+	 * that its controls differ from perf's for the same event.
+	 */
+	__u64 mark;
 };
 
 struct pmcgate_event {
@@ -99,7 +106,7 @@ struct pmcgate_core {
 	__u8 filters_shared;	/* by the threads of a core: refused while SMT is on */
 };
 
-/* One of the counts that make up DRAM traffic, in lines of 64 bytes. */
+/* A flow is one of the counts that make up DRAM traffic, in lines of 64 bytes. */
 struct pmcgate_flow_recipe {
 	__u8 channel;		/* within the box */
 	__u8 address;		/* enum pmcgate_dram_address; equal ones stand together */
@@ -134,27 +141,36 @@ struct pmcgate_ubox {
 	__u8 below;		/* it is on the first bus of its socket, not the last */
 };
 
-struct pmcgate_dram {
-	enum pmcgate_locator locator;
-	const struct pmcgate_pmu *pmu;
+/* How a box counts DRAM traffic. */
+struct pmcgate_dram_recipe {
 	/* If there are more flows than counters, the two halves take turns. */
 	struct pmcgate_flow_recipe flows[PMCGATE_MAX_FLOWS];
 	__u8 nr_flows;
 	__u8 rate_shift;	/* no flow exceeds 2^n lines a nanosecond */
 	__u8 half_lines;	/* the flows count 32 bytes, not lines */
-	__u8 in_package;	/* no channel can be empty, so one that never runs has failed */
+	__u8 in_package;	/* HBM: no channel can be empty */
 	__u8 estimate;
 	__u8 whole_controller;	/* a box does not tell its channels apart */
-	__u32 thaw_msr;		/* unfreezes every box of a socket */
+	__u16 dimm_distance;	/* the channel's two DIMM registers lie so far below its box */
+};
+
+/* The boxes of one sort that a CPU has: what they count, where they are, and their registers. */
+struct pmcgate_box_type {
+	enum pmcgate_box_kind kind;
+	enum pmcgate_locator locator;
+	const struct pmcgate_pmu *pmu;
+	struct pmcgate_dram_recipe dram;	/* for PMCGATE_BOX_DRAM */
+	__u32 thaw_msr;		/* unfreezes every box of a die */
 	__u64 thaw_value;
 	struct pmcgate_ubox ubox;
 	const struct pmcgate_pci_channel *pci;
+	__u16 second_agent[2];	/* LOCATE_PCI: ids that only parts with a second controller show */
 	__u16 bar_id;		/* LOCATE_BAR and LOCATE_TABLE: the function */
 	__u8 controllers;	/* LOCATE_BAR and LOCATE_MCHBAR */
 	__u8 channels;		/* LOCATE_TABLE: of a controller */
-	__u16 box_type;		/* LOCATE_TABLE */
+	__u16 table_type;	/* LOCATE_TABLE: the type of their entries */
 	__u32 box_offset;	/* LOCATE_BAR and LOCATE_MCHBAR: from the controller's base */
-	const struct pmcgate_dram *next;	/* another kind of memory that the CPU may have */
+	const struct pmcgate_box_type *next;	/* the CPU's next sort */
 };
 
 enum pmcgate_vendor { PMCGATE_INTEL = 1, PMCGATE_AMD };
@@ -166,7 +182,7 @@ struct pmcgate_model {
 	struct { __u8 first, last; } models[8];	/* a last of 0 ends the list */
 	const struct pmcgate_core *core;
 	const struct pmcgate_core *small_core;	/* of a hybrid */
-	const struct pmcgate_dram *dram;
+	const struct pmcgate_box_type *boxes;
 };
 
 #define WL_MODEL(n)	{ n, n }

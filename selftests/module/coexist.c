@@ -94,17 +94,17 @@ TEST_F(uncore, a_second_perf_for_bandwidth_leaves_a_trace)
 	EXPECT_EQ(-ESTALE, gate_since(self->fd, &mark));
 }
 
-TEST_F(uncore, perf_that_writes_our_exact_values_shows_when_it_ends)
+TEST_F(uncore, perf_that_takes_our_counters_for_our_events_shows_at_once)
 {
 	struct imc_events perf;
 	struct pmcgate_op mark;
 
 	perf_load_uncore();
-	gate_mark(self->fd, channel_bytes(0));
-	perf = START_PERF(IMC_ACTIVATES, IMC_PRECHARGES, IMC_WRITES, IMC_READS);
 	mark = gate_mark(self->fd, channel_bytes(0));
+	perf = START_PERF(IMC_ACTIVATES, IMC_PRECHARGES, IMC_WRITES, IMC_READS);
 	hw_traffic(0, SOME_LINES, 0);
-	EXPECT_EQ(SOME_BYTES, gate_since(self->fd, &mark));
+	EXPECT_EQ(-ESTALE, gate_since(self->fd, &mark));
+	EXPECT_EQ(-EBUSY, gate_since(self->fd, &mark));
 	EXPECT_EQ(SOME_LINES, perf_count(perf.fd[3]));
 	stop_perf(perf);
 	hw_traffic(0, SOME_LINES, 0);

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What a sample costs, in the model's counts of system calls, IPIs and
- * register accesses. The kernel's own work only adds to those, so the least of
- * several runs is the sample's.
+ * What a sample costs, in the model's counts of system calls, IPIs and register
+ * accesses. Every call is counted. The test keeps its CPU to itself, so system
+ * calls are exact. IPIs and reads are a mean, rounded down: the kernel's tick sends
+ * an IPI now and then, and a clock's low dword wraps every few seconds.
  */
 #include <pmcgate.h>
 
 #include "lib/fixture.h"
 
-#define RUNS 50
+#define RUNS 200
 
 NODE_FIXTURE(cost, NEED_ALL)
 NODE_FIXTURE(dram_cost, NEED_MODEL | NEED_DRAM)
@@ -26,28 +27,22 @@ static uint64_t stat_of(int cpu, size_t offset)
 	return value;
 }
 
-static int compare(const void *a, const void *b)
-{
-	return (*(const uint64_t *)a > *(const uint64_t *)b) -
-	       (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-/* The cost at that rank among RUNS calls. */
-#define RANKED(rank, cpu, name, call) ({					\
-	uint64_t costs_[RUNS];							\
+/* The sum over RUNS calls. */
+#define TOTAL(cpu, name, call) ({						\
+	uint64_t total_;							\
 										\
-	for (int run_ = 0; run_ < RUNS; run_++) {				\
-		costs_[run_] = -stat_of(cpu, STAT(name));			\
+	keep_cpu(true);								\
+	total_ = -stat_of(cpu, STAT(name));					\
+	for (int run_ = 0; run_ < RUNS; run_++)					\
 		must(call);							\
-		costs_[run_] += stat_of(cpu, STAT(name));			\
-	}									\
-	qsort(costs_, RUNS, sizeof(*costs_), compare);				\
-	costs_[rank];								\
+	total_ += stat_of(cpu, STAT(name));					\
+	keep_cpu(false);							\
+	total_;									\
 })
 
-#define LEAST(cpu, name, call)	RANKED(0, cpu, name, call)
-/* The kernel also saves an IPI now and then, when one is on its way already. */
-#define IPIS_SENT(call)		RANKED(RUNS / 4, HERE, ipis_sent, call)
+#define MEAN(name, call)	(TOTAL(HERE, name, call) / RUNS)
+#define IPIS_SENT(call)		MEAN(ipis_sent, call)
+#define IPIS_TO(cpu, call)	(TOTAL(cpu, ipis_received, call) / RUNS)
 
 /* The same operations as a batch and as a plan. */
 struct sample {
@@ -68,7 +63,8 @@ static int run_plan(struct sample sample)
 
 static int run_after_a_pause(struct sample sample)
 {
-	sleep_ms(1);
+	for (uint64_t end = now_ns() + NS_PER_MS / 4; now_ns() < end;)
+		;
 	return run_plan(sample);
 }
 
@@ -99,9 +95,10 @@ TEST_F(cost, a_sample_is_one_system_call)
 
 	must(pmcgate_open(&gate, O_RDWR));
 	must(pmcgate_plan_create(gate, ops, ARRAY_SIZE(ops), &plan));
-	EXPECT_EQ(1, LEAST(HERE, syscalls, pmcgate_plan_run(plan)));
-	EXPECT_EQ(1, LEAST(HERE, syscalls, pmcgate_batch(gate, ops, ARRAY_SIZE(ops))));
-	EXPECT_EQ(1, LEAST(HERE, syscalls, pmcgate_dram_read(gate, &bytes)));
+	must(pmcgate_dram_read(gate, &bytes));
+	EXPECT_EQ(RUNS, TOTAL(HERE, syscalls, pmcgate_plan_run(plan)));
+	EXPECT_EQ(RUNS, TOTAL(HERE, syscalls, pmcgate_batch(gate, ops, ARRAY_SIZE(ops))));
+	EXPECT_EQ(RUNS, TOTAL(HERE, syscalls, pmcgate_dram_read(gate, &bytes)));
 	pmcgate_close(gate);
 }
 
@@ -125,7 +122,7 @@ TEST_F(cost, a_remote_cpu_gets_at_most_one_ipi_a_chunk_and_the_others_none)
 
 		EXPECT_GE(chunks, IPIS_SENT(run_plan(sample)));
 		EXPECT_GE(chunks, IPIS_SENT(run_batch(sample)));
-		EXPECT_EQ(0, LEAST(THERE + 1, ipis_received, run_plan(sample)));
+		EXPECT_EQ(0, IPIS_TO(THERE + 1, run_plan(sample)));
 	}
 }
 
@@ -156,7 +153,7 @@ TEST_F(cost, closing_interrupts_only_the_cpus_that_hold_something)
 		fds[i] = open_as(ALICE, O_RDWR, ALL_CPUS);
 		must(gate_batch(fds[i], &op, 1));
 	}
-	EXPECT_EQ(0, LEAST(THERE + 1, ipis_received, close(fds[next++])));
+	EXPECT_EQ(0, IPIS_TO(THERE + 1, close(fds[next++])));
 }
 
 TEST_F(dram_cost, no_ipi)
@@ -177,9 +174,10 @@ static void expect_config_reads(struct __test_metadata *_metadata, int fd, bool 
 	struct sample sample = dram_sample(fd);
 	uint64_t before = sample.ops[0].value;
 
-	EXPECT_EQ(ecam ? reads : 0, LEAST(HERE, ecam_reads, run_after_a_pause(sample)));
-	EXPECT_EQ(ecam ? 0 : reads, LEAST(HERE, cf8_reads, run_after_a_pause(sample)));
-	EXPECT_EQ(0, LEAST(HERE, cf8_writes, run_plan(sample)));
+	wait_for_clock_rates();
+	EXPECT_EQ(ecam ? reads : 0, MEAN(ecam_reads, run_after_a_pause(sample)));
+	EXPECT_EQ(ecam ? 0 : reads, MEAN(cf8_reads, run_after_a_pause(sample)));
+	EXPECT_EQ(0, TOTAL(HERE, cf8_writes, run_plan(sample)));
 	hw_traffic(0, 1000, 0);
 	must(run_plan(sample));
 	EXPECT_EQ(1000 * MODEL_LINE_BYTES, sample.ops[0].value - before);
@@ -204,8 +202,10 @@ TEST_F(cost, a_dram_sample_right_after_another_reads_no_clock)
 	};
 	struct sample twice = sample_of(self->fd, ops, ARRAY_SIZE(ops));
 
+	must(run_plan(twice));
+	wait_for_clock_rates();
 	EXPECT_EQ(CONFIG_READS_A_CHANNEL + CONFIG_READS_OF_COUNTS,
-		  LEAST(HERE, ecam_reads, run_after_a_pause(twice)));
+		  MEAN(ecam_reads, run_after_a_pause(twice)));
 }
 
 TEST_F(cost, ecam_is_never_written)

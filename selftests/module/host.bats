@@ -12,7 +12,7 @@ load ../tool/helpers
 
 @test "the parser accepts the channels of a real Sapphire Rapids" {
 	cc -Wall -Werror -I"$TOP/uapi" -I"$TOP/whitelists" -o entries \
-		"$BATS_TEST_DIRNAME/host/discovery-entries.c" "$TOP/module/discovery-table.c" \
+		"$BATS_TEST_DIRNAME/host/discovery-entries.c" "$TOP/module/discovery/table.c" \
 		"$TOP"/whitelists/*.c
 	run -0 ./entries
 	assert_output "$(printf '%s\n' 0.0\ c8aa2800 0.1\ c8aaa800 1.0\ c8b22800 1.1\ c8b2a800 \
@@ -23,7 +23,7 @@ load ../tool/helpers
 @test "no discovery table makes the parser accept an unsafe box" {
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-I"$TOP/uapi" -I"$TOP/whitelists" -o fuzzer "$BATS_TEST_DIRNAME/host/discovery-fuzzer.c" \
-		"$TOP/module/discovery-table.c" "$TOP"/whitelists/*.c
+		"$TOP/module/discovery/table.c" "$TOP"/whitelists/*.c
 	run ./fuzzer -seed=1 -runs=3000000 -max_len=256 -use_value_profile=1
 	assert_success
 	assert_line --regexp '^channels accepted: [1-9]'

@@ -40,7 +40,7 @@ assert_red() {
 }
 
 @test "a harmless edit leaves the same tests green" {
-	load_mutant validate.c '1a /* harmless */'
+	load_mutant batch/validate.c '1a /* harmless */'
 	root "${EVERYBIT[@]}"
 	root errors -f validation
 	root ownership -f restore -f disturbed
@@ -49,7 +49,7 @@ assert_red() {
 }
 
 @test "breaking the mask check turns the suite red" {
-	load_mutant validate.c 's/(op->value | op->mask) & ~reg->info.mask/false/'
+	load_mutant batch/validate.c 's/(op->value | op->mask) & ~reg->info.mask/false/'
 	assert_red validation.forbidden_bit errors -f validation
 	assert_red inputs "${INPUTS[@]}"
 	assert_line --regexp 'forbidden bit|reserved by the hardware'
@@ -57,30 +57,30 @@ assert_red() {
 }
 
 @test "breaking the CPU check turns the suite red" {
-	load_mutant validate.c 's/!cpumask_test_cpu(cpu, [a-z>-]*cpus)/!cpu_online(cpu)/'
+	load_mutant batch/validate.c 's/!cpumask_test_cpu(cpu, [a-z>-]*cpus)/!cpu_online(cpu)/'
 	assert_red validation.cpu_outside errors -f validation
 	assert_red inputs "${INPUTS[@]}"
 	assert_line --partial 'not a CPU of the descriptor'
 }
 
 @test "breaking the restore turns the suite red" {
-	load_mutant control.c 's/pmcgate_control_merge(unit, control, control->saved);/(void)0;/'
+	load_mutant counting/control.c 's/pmcgate_control_write(unit, control, control->saved);/(void)0;/'
 	assert_red restore.when_the_last_holder_closes ownership -f restore
 	assert_red inputs "${INPUTS[@]}"
 }
 
 @test "breaking the generation check turns the suite red" {
-	load_mutant counter.c 's/counter->generation++;/(void)0;/'
+	load_mutant counting/counter.c 's/counter->generation++;/(void)0;/'
 	assert_red disturbed.for_the_sharer ownership -f disturbed
 	assert_red sequences "${SEQUENCES[@]}"
 }
 
-@test "breaking the shortcut's check of the control turns the suite red" {
-	load_mutant counter.h 's/raw != lower_32_bits(control->value)/raw == U32_MAX/'
+@test "breaking the check of the control turns the suite red" {
+	load_mutant counting/control.h 's/(raw & control->field) == control->written/raw != U64_MAX/'
 	assert_red sequences "${SEQUENCES[@]}"
 }
 
-@test "breaking the shortcut's check of the clock turns the suite red" {
-	load_mutant slice.h 's/!pmcgate_clock_agrees(unit, &chunk->raw_now)/false/'
+@test "breaking the check of the clock turns the suite red" {
+	load_mutant counting/clock.c 's/return ns <= excused_ns ||/return true ||/'
 	assert_red channel.freeze_for_part channels -f channel
 }

@@ -111,7 +111,9 @@ TEST_F(sharing, same_value_is_shared_and_another_is_ebusy)
 		EXPECT_EQ(-EBUSY, gate_try(bob, op_write(control, IMC_PRECHARGES)));
 		EXPECT_EQ(0, gate_try(bob, op_write(control, IMC_ACTIVATES)));
 		EXPECT_EQ(-EBUSY, gate_try(self->fd, op_write(control, IMC_PRECHARGES)));
-		EXPECT_EQ(IMC_ACTIVATES, hw_peek(control));
+		EXPECT_EQ(IMC_ACTIVATES | (control.space == PMCGATE_SPACE_PCI ? IMC_MARK : 0),
+			  hw_peek(control));
+		EXPECT_EQ(IMC_ACTIVATES, gate_do(bob, op_read(control)));
 		gate_do(bob, op_release(control));
 		EXPECT_EQ(0, gate_try(self->fd, op_write(control, IMC_PRECHARGES)));
 	}
@@ -235,15 +237,15 @@ TEST_F(outsider, a_filter_that_it_uses_is_never_written)
 TEST_F(outsider, dram_takes_the_highest_free_counter_for_reads)
 {
 	gate_mark(self->fd, channel_bytes(0));
-	EXPECT_EQ(IMC_READS, hw_peek(imc_counter(self->box, 3).control));
-	EXPECT_EQ(IMC_WRITES, hw_peek(imc_counter(self->box, 2).control));
+	EXPECT_EQ(IMC_READS | IMC_MARK, hw_peek(imc_counter(self->box, 3).control));
+	EXPECT_EQ(IMC_WRITES | IMC_MARK, hw_peek(imc_counter(self->box, 2).control));
 	gate_do(self->fd, op_release(channel_bytes(0)));
 
 	hw_poke(imc_counter(self->box, 3).control, IMC_ACTIVATES);
 	gate_mark(self->fd, channel_bytes(0));
 	EXPECT_EQ(IMC_ACTIVATES, hw_peek(imc_counter(self->box, 3).control));
-	EXPECT_EQ(IMC_READS, hw_peek(imc_counter(self->box, 2).control));
-	EXPECT_EQ(IMC_WRITES, hw_peek(imc_counter(self->box, 1).control));
+	EXPECT_EQ(IMC_READS | IMC_MARK, hw_peek(imc_counter(self->box, 2).control));
+	EXPECT_EQ(IMC_WRITES | IMC_MARK, hw_peek(imc_counter(self->box, 1).control));
 }
 
 TEST_F(disturbed, by_a_changed_control_until_the_counter_is_free_again)

@@ -6,7 +6,7 @@
  */
 #include <stdio.h>
 
-#include "../../../module/discovery-table.h"
+#include "../../../module/discovery/table.h"
 #include "../../../whitelists/tables.h"
 
 /* MMIO; status at 0x5c; counters at 8, of 48 bits; controls at 64; four of them. */
@@ -29,9 +29,9 @@ int main(void)
 		const __u64 words[] = { SHAPE, addresses[id], TYPE_IMC | id << 16 };
 		struct pmcgate_table_box box;
 
-		if (pmcgate_table_entry(words, model->dram, &box) == PMCGATE_ENTRY_CHANNEL)
-			printf("%u.%u %llx\n", box.id / model->dram->channels,
-			       box.id % model->dram->channels, box.physical);
+		if (pmcgate_table_entry(words, model->boxes, &box) == PMCGATE_ENTRY_BOX)
+			printf("%u.%u %llx\n", box.id / model->boxes->channels,
+			       box.id % model->boxes->channels, box.physical);
 	}
 	return 0;
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../../module/discovery-table.h"
+#include "../../../module/discovery/table.h"
 
 #define ENTRY_BYTES	(PMCGATE_TABLE_ENTRY_WORDS * sizeof(__u64))
 #define LARGEST_TABLE	(2u << 20)	/* 1,024 entries at the widest stride */
@@ -19,7 +19,7 @@ enum { COUNTERS, CONTROL_OFFSET, WIDTH, COUNTER_OFFSET, ACCESS = 7, ADDRESS, TYP
 #define ACCESS_MMIO	1
 #define TYPE_CHANNEL	6
 
-static const struct pmcgate_dram *dram;
+static const struct pmcgate_box_type *dram;
 static unsigned long channels;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -35,8 +35,8 @@ int LLVMFuzzerInitialize(int *argc __attribute__((unused)), char ***argv __attri
 {
 	for (const struct pmcgate_model *const *table = pmcgate_tables; *table; table++)
 		for (const struct pmcgate_model *model = *table; model->name; model++)
-			if (model->dram && model->dram->locator == PMCGATE_LOCATE_TABLE)
-				dram = model->dram;
+			if (model->boxes && model->boxes->locator == PMCGATE_LOCATE_TABLE)
+				dram = model->boxes;
 	assert(dram);
 	return atexit(report);
 }
@@ -47,7 +47,7 @@ static void check_entry(const uint8_t *entry)
 	struct pmcgate_table_box box;
 
 	memcpy(words, entry, sizeof(words));
-	if (pmcgate_table_entry(words, dram, &box) != PMCGATE_ENTRY_CHANNEL)
+	if (pmcgate_table_entry(words, dram, &box) != PMCGATE_ENTRY_BOX)
 		return;
 	channels++;
 	assert(entry[TYPE] == TYPE_CHANNEL && !entry[TYPE + 1]);

@@ -146,35 +146,38 @@ static int check_core(struct cpu_id cpu, const struct pmcgate_pmu *pmu,
 	return problems + check_msrs(cpu, &list);
 }
 
-static int check_dram(struct cpu_id cpu, const struct pmcgate_dram *dram)
+static int check_boxes(struct cpu_id cpu, const struct pmcgate_box_type *type)
 {
-	const struct pmcgate_bank *bank = &dram->pmu->general;
+	const struct pmcgate_bank *bank = &type->pmu->general;
 	struct entries list = {};
 	int problems = 0;
 
-	if (dram->thaw_msr) {
-		add(&list, "global unfreeze", -1, dram->thaw_msr, RULE_UNFREEZE, dram->thaw_value);
+	if (type->thaw_msr) {
+		add(&list, "global unfreeze", -1, type->thaw_msr, RULE_UNFREEZE, type->thaw_value);
 		problems += check_msrs(cpu, &list);
 		list.nr = 0;
 	}
-	add_pmu(&list, dram->pmu);
-	for (int n = 0; bank->control_name && n < dram->nr_flows; n++)
-		if (dram->flows[n].control & ~bank->writable ||
-		    !(dram->flows[n].control & bank->enable))
+	add_pmu(&list, type->pmu);
+	for (int n = 0; bank->control_name && n < type->dram.nr_flows; n++)
+		if (type->dram.flows[n].control & ~bank->writable ||
+		    !(type->dram.flows[n].control & bank->enable))
 			problems += complain(cpu, list.entry,
 					     "the recipe breaks the control's mask");
-	if (dram->locator >= PMCGATE_LOCATE_NODE)
+	if ((type->pmu->ticks_event | type->pmu->mark) & ~bank->writable ||
+	    type->pmu->mark & ~(SELECT_INVERT | SELECT_EDGE))
+		problems += complain(cpu, list.entry, "the module's own controls break the mask");
+	if (type->locator >= PMCGATE_LOCATE_NODE)
 		return problems + check_msrs(cpu, &list);
 	return problems + check_box(cpu, &list,
-				    dram->locator == PMCGATE_LOCATE_PCI ? 256 : dram->pmu->size);
+				    type->locator == PMCGATE_LOCATE_PCI ? 256 : type->pmu->size);
 }
 
 static int check_model(struct cpu_id cpu, const struct pmcgate_model *model)
 {
 	int problems = 0;
 
-	for (const struct pmcgate_dram *dram = model->dram; dram; dram = dram->next)
-		problems += check_dram(cpu, dram);
+	for (const struct pmcgate_box_type *type = model->boxes; type; type = type->next)
+		problems += check_boxes(cpu, type);
 	if (cpu.amd)
 		return problems + check_core(cpu, &pmcgate_amd_legacy_core, model->core) +
 		       check_core(cpu, &pmcgate_amd_core, model->core);

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "hardware.h"
 #include "node.h"
@@ -179,12 +180,19 @@ uint64_t hw_saved(enum model_space space, int unit, uint32_t address)
 	return 0;
 }
 
+/* Nothing shows whether perf uses a clock, so one stays enabled while its driver is loaded. */
+static bool is_left_for_perf(const struct control *c)
+{
+	return c->space != MODEL_MSR && c->address == machine.channel[c->unit].clock_control &&
+	       peek(c) == SELECT_ENABLE && !access("/sys/module/intel_uncore", F_OK);
+}
+
 int hw_changed_controls(void)
 {
 	int nr = 0;
 
 	for (const struct control *c = saved->control; c < saved->control + saved->nr; c++) {
-		if (peek_settled(c) == c->value)
+		if (peek_settled(c) == c->value || is_left_for_perf(c))
 			continue;
 		fprintf(stderr, "# control %#x of unit %d was %#lx and is %#lx\n",
 			c->address, c->unit, c->value, peek(c));

@@ -87,6 +87,15 @@ size_t log_writes(void)
 	return count_flagged(MODEL_ACCESS_WRITE);
 }
 
+/* It reads them at doubling distances, the last of which is under 300 ms. */
+void wait_for_clock_rates(void)
+{
+	log_start();
+	do
+		sleep_ms(400);
+	while (log_take().nr);
+}
+
 static bool within_counter(const struct model_access *access, uint32_t counter)
 {
 	return counter && access->address >= counter &&
@@ -155,11 +164,20 @@ static const char *judge_write(const struct model_access *access, struct rule ru
 	}
 }
 
+/* The module reads these for itself, and no user can. Later CPUs have no C3, and fault. */
+static bool reads_residency(const struct model_access *access)
+{
+	return access->space == MODEL_MSR && !machine.amd && !(access->flags & MODEL_ACCESS_WRITE) &&
+	       (access->address == MSR_PACKAGE_C3 || access->address == MSR_PACKAGE_C6);
+}
+
 static const char *judge(const struct model_access *access)
 {
 	struct rule rule = access->space == MODEL_MSR ? oracle_msr(hw_cpu_id(), access->address) :
 							box_rule(access);
 
+	if (reads_residency(access))
+		return NULL;
 	if (rule.kind == RULE_FORBIDDEN)
 		return "forbidden address";
 	if (access->flags & (MODEL_ACCESS_FAULTED | MODEL_ACCESS_RESERVED))

@@ -21,6 +21,9 @@ void log_print(const struct model_access *access, const char *remark);
 size_t log_accesses(void);
 size_t log_writes(void);
 
+/* Waits until the module's timer has stopped reading the DRAM clocks to learn their rates. */
+void wait_for_clock_rates(void);
+
 /* Prints the accesses that the oracle forbids, and returns how many there were. */
 size_t log_forbidden(struct log log);
 

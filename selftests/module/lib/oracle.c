@@ -55,7 +55,7 @@ static bool model_among(struct cpu_id cpu, const uint8_t *models, size_t nr)
 #define ICELAKE_SP	0x6a, 0x6c
 #define SAPPHIRE	0x8f, 0xcf
 #define GRANITE		0xad, 0xae
-#define SIERRA		0xaf, 0xb6
+#define SIERRA		0xaf, 0xb6, 0xdd	/* and Clearwater Forest */
 
 /* The index of @address among @nr registers that lie @stride apart, or -1. */
 static int index_of(uint32_t address, uint32_t first, uint32_t nr, uint32_t stride)

@@ -13,6 +13,8 @@
 #define MSR_FIXED_CONTROL	0x38d
 #define MSR_GLOBAL_STATUS	0x38e
 #define MSR_GLOBAL_CONTROL	0x38f
+#define MSR_PACKAGE_C3		0x3f8
+#define MSR_PACKAGE_C6		0x3f9
 #define MSR_FULL_COUNTER0	0x4c1
 #define MSR_DS_AREA		0x600
 
@@ -50,6 +52,7 @@
 #define IMC_WRITES		(0x0c04 | SELECT_ENABLE)
 #define IMC_ACTIVATES		(0x0001 | SELECT_ENABLE)
 #define IMC_PRECHARGES		(0x0102 | SELECT_ENABLE)
+#define IMC_MARK		SELECT_INVERT	/* which does nothing without a threshold */
 #define IMC_CLOCK_CONTROL	0xf0
 #define IMC_BOX_CONTROL		0xf4
 

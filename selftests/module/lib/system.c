@@ -92,6 +92,15 @@ void pin(int cpu)
 	must(sched_setaffinity(0, sizeof(cpus), &cpus));
 }
 
+void keep_cpu(bool keep)
+{
+	const struct sched_param priority = { keep };
+	uid_t former = become(ROOT);
+
+	must(sched_setscheduler(0, keep ? SCHED_FIFO : SCHED_OTHER, &priority));
+	become(former);
+}
+
 int open_as(uid_t uid, int mode, int cpu)
 {
 	uid_t former = become(uid);

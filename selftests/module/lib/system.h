@@ -54,6 +54,9 @@ uid_t become(uid_t uid);
 
 void pin(int cpu);
 
+/* Makes the thread a real-time one, so that no other task runs on its CPU; or ends that. */
+void keep_cpu(bool keep);
+
 /* Opens the device as @uid while confined to @cpu, which may be ALL_CPUS. */
 int open_as(uid_t uid, int mode, int cpu);
 
