@@ -66,7 +66,7 @@ $(O)/pmcgate.pc: lib/pmcgate.pc.in include/pmcgate.h
 	$(FILL_PC) >$@
 
 $(O)/pmcgate: $(TOOL_OBJECTS) $(O)/libpmcgate.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBS) -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBS) -lz -lm
 
 $(O)/examples/%: examples/%.c $(O)/libpmcgate.a
 	@mkdir -p $(@D)

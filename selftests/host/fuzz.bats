@@ -9,6 +9,12 @@ fuzz() {
 	local seed
 	mkdir corpus
 	cp "$BATS_TEST_DIRNAME"/samples/* corpus
+	for seed in run regions; do
+		"$BATS_TEST_DIRNAME/jobs.py" write "$seed" 1 2 "$seed"
+		cp "$seed/n0.json" "corpus/$seed"
+	done
+	sed 's/"final":true/"final":false/' corpus/regions >corpus/unended
+	gzip -kn corpus/run
 	for seed in 0-3,8 0x186-0x189 PMC0-PMC3 1.5s 100ms 0x4100c0 'r[1-2]n[01-03,7],login'; do
 		printf %s "$seed" >"corpus/$seed"
 	done

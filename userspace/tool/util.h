@@ -55,6 +55,12 @@ static inline bool streq(const char *a, const char *b)
 	return !strcmp(a, b);
 }
 
+/* For qsort(). */
+static inline int compare_reals(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
 static inline double per_second(double amount, uint64_t ns)
 {
 	return amount * (double)NS_PER_S / (double)ns;

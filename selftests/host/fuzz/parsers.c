@@ -3,8 +3,11 @@
 #include <assert.h>
 #include <ctype.h>
 #include <limits.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "../../../userspace/tool/report/merge.h"
+#include "../../../userspace/tool/report/gather.h"
+#include "../../../userspace/tool/report/nodes.h"
 #include "../../../userspace/tool/report/regions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -50,34 +53,30 @@ static void check_host(const char *name)
 	assert(*name && strlen(name) <= HOST_NAME_MAX && !strpbrk(name, "[], "));
 }
 
-static int take_line(const json_t *line, const char *type)
-{
-	struct row row;
-
-	if (streq(type, "region"))
-		return regions_add(line);
-	if (streq(type, "start"))
-		return merge_start(line);
-	return streq(type, "failure") ? merge_failure(line) : merge_dram(line, &row);
-}
-
-static void try_results(char *bytes, size_t size)
+static void try_results(const char *bytes, size_t size)
 {
 	struct out out = out_to_stdout((enum format)(size % (FORMAT_JSON + 1)));
-	FILE *file = need(fmemopen(bytes, size, "r"));
+	int fd = memfd_create("input", 0);
 	struct summary *summaries;
 	size_t count;
 
-	results_read(file, "input", true, take_line);
-	fclose(file);
+	if (pwrite(fd, bytes, size, 0) != (ssize_t)size)
+		abort();
+	if (size & 2)
+		merge_keep_steps_apart();
+	gather_file(fd, "input", true);
+	close(fd);
+	gather_finish();
+	steps_check_one_job();
+	steps_check_one_run();
 	summaries = merge_summaries(size & 1 ? PER_NODE : PER_SOCKET, &count);
 	for (size_t i = 0; i < count; i++)
 		assert(has_value(summaries[i].row.traffic.status) ||
 		       summaries[i].row.traffic.total_bytes == PMCGATE_NO_VALUE);
-	regions_out(&out);
+	nodes_out(&out, summaries, count, !(size & 1));
+	regions_out(&out, size & 2);
 	free(summaries);
-	merge_free();
-	regions_free();
+	gather_free();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,130 +3,47 @@
 
 #define MAX_PLACES	4096	/* of a node */
 
-struct names nodes;
+static struct names nodes;
+static struct names expected;	/* only names */
+static bool steps_apart;
 
-/* Records that are only a name. */
-static struct names expected, heard_from, region_hosts, host_lists;
-static struct names nameless_losses;	/* paths of files that were lost before they named a host */
-
-static struct {
-	const char *path;
-	size_t number;
-	bool named_a_node;
-} current;
+void merge_keep_steps_apart(void)
+{
+	steps_apart = true;
+}
 
 void merge_expect(const char *name)
 {
 	names_get(&expected, name, sizeof(char *));
 }
 
-static void add_host(struct names *hosts, const char *name)
+bool merge_any(void)
 {
-	char *short_name = need(strndup(name, strcspn(name, ".")));
-
-	names_get(hosts, name, sizeof(char *));
-	names_get(hosts, short_name, sizeof(char *));
-	free(short_name);
+	return nodes.count;
 }
 
-void merge_region_host(const char *name)
+/* @name has to outlast the node. */
+static struct node *node_of(const struct step *step, const char *name)
 {
-	add_host(&region_hosts, name);
+	char *key = steps_apart ? text_of("%s\n%s", step->key, name) : NULL;
+	struct node *node = names_get(&nodes, key ?: name, sizeof(*node));
+
+	free(key);
+	node->name = name;
+	node->step = steps_apart ? step : NULL;
+	return node;
 }
 
-static int node_of(const json_t *line, struct node **node)
+struct node *merge_node(const struct origin *origin)
 {
-	const char *slurm_node = json_string_value(json_object_get(line, "slurm_node"));
-	const char *slurm_nodes = json_string_value(json_object_get(line, "slurm_nodes"));
-	const char *host;
-
-	if (result_text(line, "host", &host))
-		return -1;
-	if (slurm_node && slurm_nodes) {
-		add_host(&heard_from, slurm_node);
-		if (!names_find(&host_lists, slurm_nodes) && parse_hosts(slurm_nodes, merge_expect))
-			return -1;
-		names_get(&host_lists, slurm_nodes, sizeof(char *));
-	}
-	*node = names_find(&nodes, host);
-	if (!*node) {
-		add_host(&heard_from, host);
-		*node = names_get(&nodes, host, sizeof(**node));
-	}
-	if ((*node)->file != current.number && current.path)
-		(*node)->in_paths |= !!strstr(current.path, host);
-	(*node)->file = current.number;
-	current.named_a_node = true;
-	return 0;
+	origin->step->has_nodes = true;
+	return node_of(origin->step, origin->member->host->name);
 }
 
-static void lose(struct node *node, const char *reason)
+void merge_failure(struct node *node, const char *reason)
 {
-	if (!node->failure)
+	if (reason && !node->failure)
 		node->failure = need(strdup(reason));
-}
-
-void merge_begin_file(const char *path)
-{
-	current.path = path;
-	current.number++;
-	current.named_a_node = false;
-}
-
-void merge_end_file(enum file_state state)
-{
-	if (state != FILE_WHOLE && !current.named_a_node)
-		names_get(&nameless_losses, current.path, sizeof(char *));
-	for (size_t i = 0; state != FILE_WHOLE && i < nodes.count; i++)
-		if (((struct node *)nodes.records[i])->file == current.number)
-			lose(nodes.records[i], state == FILE_CUT ? "a file is cut short" : "a file is damaged");
-	current.path = NULL;
-}
-
-static void find_losses(struct node *node)
-{
-	if (node->nr_running)
-		lose(node, "a run was killed, or has not ended");
-	/* Where files are not named for their hosts, a lost one could be anybody's. */
-	for (size_t i = 0; i < nameless_losses.count; i++)
-		if (!node->in_paths || strstr(*(char **)nameless_losses.records[i], node->name))
-			lose(node, "a file that may be this node's is empty or unreadable");
-}
-
-static void follow_run(struct node *node, const json_t *line)
-{
-	uint64_t pid;
-	size_t i = 0;
-
-	if (!json_object_get(line, "pid") || result_uint(line, "pid", &pid))
-		return;
-	while (i < node->nr_running && node->running[i] != pid)
-		i++;
-	if (i == node->nr_running)
-		*APPEND(node->running, node->nr_running) = pid;
-	if (json_is_true(json_object_get(line, "final")))
-		node->running[i] = node->running[--node->nr_running];
-}
-
-int merge_start(const json_t *line)
-{
-	struct node *node;
-
-	if (node_of(line, &node))
-		return -1;
-	follow_run(node, line);
-	return 0;
-}
-
-int merge_failure(const json_t *line)
-{
-	const char *reason;
-	struct node *node;
-
-	if (result_text(line, "reason", &reason) || node_of(line, &node))
-		return -1;
-	lose(node, reason);
-	return 0;
 }
 
 static int span_of(const json_t *line, const struct row *row, struct span *span)
@@ -182,31 +99,32 @@ static struct track *track_of(struct node *node, const struct row *row)
 	return &node->tracks[node->nr_tracks - 1];
 }
 
-int merge_dram(const json_t *line, struct row *row)
+int merge_parse_dram(const json_t *line, struct dram_line *dram)
 {
-	struct span span = { 0 };
-	struct track *track;
-	struct node *node;
-	uint64_t nr_places;
+	struct row *row = &dram->row;
 
+	*dram = (struct dram_line){ .final = result_flag(line, "final") };
 	if (result_place(line, &row->place) || result_volumes(line, row) ||
-	    result_uint(line, "time_ns", &row->traffic.time_ns) || result_uint(line, "rows", &nr_places) ||
-	    (has_value(row->traffic.status) && span_of(line, row, &span)))
+	    result_uint(line, "time_ns", &row->traffic.time_ns) ||
+	    result_uint(line, "rows", &dram->nr_places) ||
+	    (has_value(row->traffic.status) && span_of(line, row, &dram->span)))
 		return -1;
 	if (row->traffic.interval_ns >= row->traffic.time_ns)
 		return fail("\"interval_ns\" reaches back before 1970");
-	if (node_of(line, &node))
-		return -1;
-	track = track_of(node, row);
+	return 0;
+}
+
+int merge_dram(struct node *node, const struct dram_line *dram)
+{
+	struct track *track = track_of(node, &dram->row);
+
 	if (!track)
 		return -1;
-	row->host = node->name;
-	node->nr_places = nr_places;
-	follow_run(node, line);
-	if (row->traffic.status == PMCGATE_UNCOUNTED && json_is_true(json_object_get(line, "final")))
-		track_add_stub(track, &row->traffic);
+	node->nr_places = dram->nr_places;
+	if (dram->row.traffic.status == PMCGATE_UNCOUNTED && dram->final)
+		track_add_stub(track, &dram->row.traffic);
 	else
-		track_add(track, &row->traffic, &span);
+		track_add(track, &dram->row.traffic, &dram->span);
 	return 0;
 }
 
@@ -225,6 +143,7 @@ static void summarise(struct node *node, enum level per, struct summary **summar
 	struct row *rows = zalloc(nr_rows, sizeof(*rows));
 	size_t i = 0;
 
+	node->first_summary = *count;
 	/* A track starts with its place. */
 	if (nr_rows)
 		qsort(node->tracks, nr_rows, sizeof(*node->tracks), place_compare);
@@ -253,24 +172,97 @@ static void summarise(struct node *node, enum level per, struct summary **summar
 	free(rows);
 }
 
+static void lose_in_step(struct node *node, const struct step *step, const char *reason)
+{
+	char *text = reason && step->name && !steps_apart ?
+			     text_of("step %s: %s", step_label(step), reason) : NULL;
+
+	merge_failure(node, text ?: reason);
+	free(text);
+}
+
+/* A host that should be in @step. It gets a row even if it has no results at all. */
+static void expect_member(const struct step *step, const char *name)
+{
+	const struct host *host = hosts_find(name);
+	struct node *node;
+
+	if (host && names_find(&step->members, host->name))
+		return;
+	node = node_of(step, host ? host->name : name);
+	if (node->nr_tracks)
+		lose_in_step(node, step, step->missing_ranks ?: "no results");
+}
+
+static void find_step_losses(const struct step *step)
+{
+	const struct member *member;
+	char **name;
+
+	names_for_each(member, &step->members) {
+		struct node *node = node_of(step, member->host->name);
+
+		merge_failure(node, member->host->loss);
+		lose_in_step(node, step, member->loss);
+		if (member->lacks_ranks)
+			lose_in_step(node, step, step->missing_ranks);
+		node->nr_unplaced += is_open_ended(step);
+	}
+	names_for_each(name, &step->expected)
+		expect_member(step, *name);
+	if (steps_apart)
+		names_for_each(name, &expected)
+			expect_member(step, *name);
+}
+
+/* Regions do not stand in for the results of run, but a job may have only regions. */
+static void add_expected(void)
+{
+	bool only_regions = !nodes.count;
+	char **name;
+
+	names_for_each(name, &expected) {
+		const struct host *host = hosts_find(*name);
+
+		if (!host || !only_regions)
+			node_of(NULL, host ? host->name : *name);
+	}
+}
+
+static void find_losses(void)
+{
+	const struct step *step, *open_ended = NULL;
+	size_t nr_open_ended = 0;
+	struct node *node;
+
+	names_for_each(step, &steps[FROM_RUN]) {
+		if (!step->has_nodes)
+			continue;
+		find_step_losses(step);
+		if (is_open_ended(step)) {
+			open_ended = step;
+			nr_open_ended++;
+		}
+	}
+	steps_apart &= nodes.count > 0;
+	if (steps_apart)
+		return;
+	names_for_each(node, &nodes)
+		if (open_ended && node->nr_unplaced < nr_open_ended)
+			lose_in_step(node, open_ended, open_ended->missing_ranks);
+	add_expected();
+}
+
 struct summary *merge_summaries(enum level per, size_t *count)
 {
-	/* A job that has only regions is heard from through them. */
-	const struct names *present = nodes.count ? &heard_from : &region_hosts;
 	struct summary *summaries = NULL;
+	struct node *node;
 
-	for (size_t i = 0; i < nodes.count; i++)
-		find_losses(nodes.records[i]);
-	for (size_t i = 0; i < expected.count; i++) {
-		const char *name = *(char **)expected.records[i];
-
-		if (!names_find(present, name))
-			names_get(&nodes, name, sizeof(struct node));
-	}
+	find_losses();
 	names_sort(&nodes);
 	*count = 0;
-	for (size_t i = 0; i < nodes.count; i++)
-		summarise(nodes.records[i], per, &summaries, count);
+	names_for_each(node, &nodes)
+		summarise(node, per, &summaries, count);
 	return summaries;
 }
 
@@ -281,7 +273,6 @@ static void release_node(void *record)
 	for (size_t i = 0; i < node->nr_tracks; i++)
 		free(node->tracks[i].spans);
 	free(node->tracks);
-	free(node->running);
 	free(node->failure);
 }
 
@@ -289,8 +280,5 @@ void merge_free(void)
 {
 	names_free(&nodes, release_node);
 	names_free(&expected, NULL);
-	names_free(&heard_from, NULL);
-	names_free(&region_hosts, NULL);
-	names_free(&nameless_losses, NULL);
-	names_free(&host_lists, NULL);
+	steps_apart = false;
 }

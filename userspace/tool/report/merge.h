@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* What a report has gathered from its files. Calls that return int fail with -1 and failure(). */
+/* Each node's traffic, from the lines of run and watch. Calls that return int fail with -1 and failure(). */
 #ifndef TOOL_MERGE_H
 #define TOOL_MERGE_H
 
-#include "names.h"
-#include "results.h"
+#include "steps.h"
 #include "track.h"
 
+/* A host's results: of all steps, or of one if they are kept apart. */
 struct node {
-	char *name;
-	struct track *tracks;	/* none if its results are missing */
+	char *key;
+	const char *name;
+	const struct step *step;	/* NULL unless steps are kept apart */
+	struct track *tracks;		/* none if its results are missing */
 	size_t nr_tracks;
-	uint64_t nr_places;	/* that its files promise */
-	uint64_t *running;	/* pids of runs whose last rows have not been seen */
-	size_t nr_running;
-	size_t file;		/* the last one that named it */
-	bool in_paths;		/* its name is in those of its files */
-	char *failure;		/* why results are lacking */
+	uint64_t nr_places;		/* that its files promise */
+	char *failure;			/* why results are lacking */
+	size_t nr_unplaced;		/* of its steps that lack ranks on unknown hosts */
+	size_t first_summary;		/* set by merge_summaries() */
 };
 
 /* A row of the report. */
@@ -27,20 +27,32 @@ struct summary {
 	int outlier;		/* -1 low, 1 high */
 };
 
-extern struct names nodes;
+/* A line of type "dram". */
+struct dram_line {
+	struct row row;
+	struct span span;
+	uint64_t nr_places;
+	bool final;
+};
 
-/* Takes a line of type "dram" or "failure". @row gets a dram line's content. */
-int merge_dram(const json_t *line, struct row *row);
-int merge_failure(const json_t *line);
-int merge_start(const json_t *line);
-/* Around each file. What a file that is not whole has lost is laid to the nodes in it. */
-void merge_begin_file(const char *path);
-void merge_end_file(enum file_state state);
+/* Before the first line. */
+void merge_keep_steps_apart(void);
+
+/* Finds or adds the node of a line. */
+struct node *merge_node(const struct origin *origin);
+/* Checking comes apart from adding, so that a bad line leaves nothing behind. */
+int merge_parse_dram(const json_t *line, struct dram_line *dram);
+int merge_dram(struct node *node, const struct dram_line *dram);
+/* The first reason stays. */
+void merge_failure(struct node *node, const char *reason);
+
+bool merge_any(void);
 /* A host that should have results. */
 void merge_expect(const char *name);
-/* A host that has regions, which do not stand in for the results of run. */
-void merge_region_host(const char *name);
-/* Rows for each node or socket, missing nodes too. The caller frees them. */
+/*
+ * After steps_finish(): rows for each node or socket, missing nodes too, in the order of
+ * steps and hosts. The caller frees them.
+ */
 struct summary *merge_summaries(enum level per, size_t *count);
 void merge_free(void);
 

@@ -19,4 +19,10 @@ void names_sort(struct names *names);
 /* @release, unless NULL, frees what else a record has. */
 void names_free(struct names *names, void (*release)(void *record));
 
+/* Runs through the records with @record, a pointer to their type. */
+#define names_for_each(record, names)						\
+	for (size_t record##_index = 0;						\
+	     record##_index < (names)->count && ((record) = (names)->records[record##_index]); \
+	     record##_index++)
+
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Bandwidth over time as SVG: a line for each row of the report. */
+/* Bandwidth over time as SVG: a line for each row of the report, or their spread if they are many. */
 #include <math.h>
 #include <sys/param.h>
 #include <time.h>
@@ -7,7 +7,7 @@
 #include "plot.h"
 
 #define NR_BINS		320
-#define MAX_LINES	8192
+#define MAX_LINES	200	/* more would only make a grey area */
 
 #define WIDTH		960
 #define HEIGHT		480
@@ -23,10 +23,12 @@ static const char *const colours[] = {
 	"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000",
 };
 
-#define GREY "#b0b0b0"
+#define LIGHT_GREY	"#dcdcdc"
+#define GREY		"#b0b0b0"
+#define DARK_GREY	"#555555"
 
 struct sample {
-	const char *host;
+	const struct node *node;
 	struct place place;
 	uint64_t start_ns;
 	uint64_t end_ns;
@@ -57,17 +59,17 @@ void plot_begin(void)
 		die("cannot create a temporary file for the plot: %s", strerror(errno));
 }
 
-void plot_add(const struct row *row)
+void plot_add(const struct node *node, const struct row *row)
 {
 	struct sample sample = {
-		.host = row->host,
+		.node = node,
 		.place = row->place,
 		.start_ns = row->traffic.time_ns - row->traffic.interval_ns,
 		.end_ns = row->traffic.time_ns,
 	};
 	double rates[NR_DIRECTIONS];
 
-	if (!row->traffic.interval_ns)
+	if (!spool || !row->traffic.interval_ns)
 		return;
 	row_rates(row, rates);
 	sample.rate = rates[BOTH];
@@ -85,15 +87,14 @@ static bool lacking_for_good(const struct node *node, const struct place *place)
 	return !track->nr_spans && track->rows.traffic.status != PMCGATE_DISTURBED;
 }
 
-static int compare_to_summary(const void *key, const void *element)
+static const struct summary *summary_of(const struct plot *plot, const struct sample *sample)
 {
-	const struct row *row = &((const struct summary *)element)->row;
-	const struct sample *sample = key;
-	int order = strverscmp(sample->host, row->host);
+	const struct summary *summary = &plot->summaries[sample->node->first_summary];
 
-	if (order || row->place.socket < 0)
-		return order;
-	return COMPARE(sample->place.socket, row->place.socket);
+	while (summary + 1 < plot->summaries + plot->count && summary[1].node == sample->node &&
+	       summary->row.place.socket != sample->place.socket)
+		summary++;
+	return summary;
 }
 
 static void fill_bins(struct plot *plot)
@@ -104,8 +105,7 @@ static void fill_bins(struct plot *plot)
 	if (fflush(spool) || ferror(spool) || fseek(spool, 0, SEEK_SET))
 		die("cannot write the plot's temporary file: %s", strerror(errno));
 	while (fread(&sample, sizeof(sample), 1, spool) == 1) {
-		const struct summary *summary = bsearch(&sample, plot->summaries, plot->count,
-							sizeof(*summary), compare_to_summary);
+		const struct summary *summary = summary_of(plot, &sample);
 		double from = (double)(sample.start_ns - first_ns) / bin_ns;
 		double to = (double)(sample.end_ns - first_ns) / bin_ns;
 
@@ -188,38 +188,63 @@ static void write_escaped(FILE *file, const char *text)
 			fputc(*at < ' ' || *at > '~' ? '?' : *at, file);
 }
 
-static void write_label(FILE *file, const struct row *row)
+static void write_label(FILE *file, const struct summary *summary)
 {
+	const struct row *row = &summary->row;
+
 	write_escaped(file, row->host);
+	if (summary->node->step) {
+		fputs(" step ", file);
+		write_escaped(file, step_label(summary->node->step));
+	}
 	if (row->place.socket >= 0)
 		fprintf(file, " %s", place_name(row->place));
 	if (row->traffic.status != PMCGATE_OK)
 		fprintf(file, " (%s)", row_status(row));
 }
 
-static void draw_line(const struct plot *plot, size_t line, const char *colour, double width)
+static double y_of(const struct plot *plot, double rate)
+{
+	return BOTTOM - rate / plot->top_rate * (BOTTOM - TOP);
+}
+
+static int x_of(int bin)
+{
+	return LEFT + bin * (RIGHT - LEFT) / NR_BINS;
+}
+
+/* Leaves the path's title open. */
+static void begin_line(const struct plot *plot, const double rates[NR_BINS], const char *colour,
+		       double width)
 {
 	double last = NAN;
 
 	fprintf(plot->file, "<path fill=\"none\" stroke=\"%s\" stroke-width=\"%g\" d=\"", colour,
 		width);
 	for (int i = 0; i <= NR_BINS; i++) {
-		double rate = i < NR_BINS ? rate_at(plot, line, i) : NAN;
-		double y = BOTTOM - rate / plot->top_rate * (BOTTOM - TOP);
-		int x = LEFT + i * (RIGHT - LEFT) / NR_BINS;
+		double y = i < NR_BINS ? y_of(plot, rates[i]) : NAN;
 
 		if (fabs(y - last) < 0.1)
 			continue;
 		if (!isnan(last))
-			fprintf(plot->file, "H%d", x);
+			fprintf(plot->file, "H%d", x_of(i));
 		if (!isnan(y) && isnan(last))
-			fprintf(plot->file, "M%d %.1f", x, y);
+			fprintf(plot->file, "M%d %.1f", x_of(i), y);
 		else if (!isnan(y))
 			fprintf(plot->file, "V%.1f", y);
 		last = y;
 	}
 	fputs("\"><title>", plot->file);
-	write_label(plot->file, &plot->summaries[line].row);
+}
+
+static void draw_line(const struct plot *plot, size_t line, const char *colour, double width)
+{
+	double rates[NR_BINS];
+
+	for (int i = 0; i < NR_BINS; i++)
+		rates[i] = rate_at(plot, line, i);
+	begin_line(plot, rates, colour, width);
+	write_label(plot->file, &plot->summaries[line]);
 	fputs("</title></path>\n", plot->file);
 }
 
@@ -233,11 +258,55 @@ static void begin_legend(FILE *file, size_t position, const char *colour)
 		RIGHT + 15, y, colour, RIGHT + 42, y + 4);
 }
 
+static void draw_band(const struct plot *plot, const double low[NR_BINS], const double high[NR_BINS],
+		      const char *colour)
+{
+	fprintf(plot->file, "<path fill=\"%s\" d=\"", colour);
+	for (int i = 0; i < NR_BINS; i++)
+		if (!isnan(low[i]))
+			fprintf(plot->file, "M%d %.1fH%dV%.1fH%dz", x_of(i), y_of(plot, low[i]),
+				x_of(i + 1), y_of(plot, high[i]), x_of(i));
+	fputs("\"/>\n", plot->file);
+}
+
+/* At each moment, over the lines that have a value then. Its legend starts at @position. */
+static void draw_spread(const struct plot *plot, size_t position, size_t nr_lines)
+{
+	enum { LEAST, LOW, MEDIAN, HIGH, MOST, NR_QUANTILES };
+	static const double shares[NR_QUANTILES] = { 0, 0.1, 0.5, 0.9, 1 };
+	double *rates = zalloc(plot->count, sizeof(*rates)), quantiles[NR_QUANTILES][NR_BINS];
+
+	for (int i = 0; i < NR_BINS; i++) {
+		size_t n = 0;
+
+		for (size_t line = 0; line < plot->count; line++) {
+			rates[n] = rate_at(plot, line, i);
+			n += !isnan(rates[n]);
+		}
+		qsort(rates, n, sizeof(*rates), compare_reals);
+		for (int k = 0; k < NR_QUANTILES; k++)
+			quantiles[k][i] = n ? rates[lround(shares[k] * (double)(n - 1))] : NAN;
+	}
+	free(rates);
+	draw_band(plot, quantiles[LEAST], quantiles[MOST], LIGHT_GREY);
+	draw_band(plot, quantiles[LOW], quantiles[HIGH], GREY);
+	begin_line(plot, quantiles[MEDIAN], DARK_GREY, 2);
+	fputs("median</title></path>\n", plot->file);
+	begin_legend(plot->file, position, DARK_GREY);
+	fprintf(plot->file, "median of %zu</text>\n", nr_lines);
+	begin_legend(plot->file, position + 1, GREY);
+	fputs("10th to 90th percentile</text>\n", plot->file);
+	begin_legend(plot->file, position + 2, LIGHT_GREY);
+	fputs("minimum to maximum</text>\n", plot->file);
+}
+
 /* When there are more lines than colours, the exceptions get them, and are drawn on top. */
 static void draw_lines(const struct plot *plot)
 {
-	size_t chosen[ARRAY_SIZE(colours)], nr_chosen = 0, nr_grey = 0;
+	size_t chosen[ARRAY_SIZE(colours)], nr_chosen = 0, nr_grey = 0, nr_lines = 0;
 
+	for (size_t line = 0; line < plot->count; line++)
+		nr_lines += plot->summaries[line].nr_tracks > 0;
 	for (size_t line = 0; line < plot->count; line++) {
 		const struct summary *summary = &plot->summaries[line];
 		bool special = summary->outlier || summary->row.traffic.status >= PMCGATE_PARTIAL;
@@ -245,15 +314,17 @@ static void draw_lines(const struct plot *plot)
 		if (plot->count <= ARRAY_SIZE(colours) ||
 		    (special && summary->nr_tracks && nr_chosen < ARRAY_SIZE(colours))) {
 			chosen[nr_chosen++] = line;
-		} else if (summary->nr_tracks) {
+		} else if (summary->nr_tracks && nr_lines <= MAX_LINES) {
 			draw_line(plot, line, GREY, 1);
 			nr_grey++;
 		}
 	}
+	if (nr_lines > MAX_LINES)
+		draw_spread(plot, nr_chosen, nr_lines);
 	for (size_t i = 0; i < nr_chosen; i++) {
 		draw_line(plot, chosen[i], colours[i], 2);
 		begin_legend(plot->file, i, colours[i]);
-		write_label(plot->file, &plot->summaries[chosen[i]].row);
+		write_label(plot->file, &plot->summaries[chosen[i]]);
 		fputs("</text>\n", plot->file);
 	}
 	if (nr_grey) {
@@ -269,8 +340,6 @@ void plot_write(const char *path, const struct summary *summaries, size_t count)
 
 	if (!last_ns)
 		die("nothing to plot: that takes the results of run or watch, best with -I");
-	if (count > MAX_LINES)
-		die("a plot holds %d lines, not %zu; name fewer files", MAX_LINES, count);
 	plot.bins = zalloc(count, sizeof(*plot.bins));
 	fill_bins(&plot);
 	for (size_t line = 0; line < count; line++)

@@ -7,7 +7,8 @@
 
 /* The plot keeps each dram row in a temporary file, until the time axis is known. */
 void plot_begin(void);
-void plot_add(const struct row *row);
+/* Does nothing unless the plot has begun. */
+void plot_add(const struct node *node, const struct row *row);
 void plot_write(const char *path, const struct summary *summaries, size_t count);
 
 #endif

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* The regions of a report. */
+/* The regions of a report: calls and events add up over the ranks of a step, DRAM only over nodes. */
 #ifndef TOOL_REPORT_REGIONS_H
 #define TOOL_REPORT_REGIONS_H
 
-#include "results.h"
+#include "region_lines.h"
 
-int regions_add(const json_t *line);
-/* Some regions may be lost, so no sum is whole. */
-void regions_spoil(void);
+/* Returns 0, or -1 with failure(). */
+int regions_add(const struct region_line *line);
+/* Why a process of @step measured less than it was asked to. */
+void regions_failure(const struct step *step, const char *host, const char *reason);
 bool regions_any(void);
-void regions_out(struct out *out);
+/* After steps_finish(). The step is printed if @per_step, or if there are several. */
+void regions_out(struct out *out, bool per_step);
 void regions_free(void);
 
 #endif

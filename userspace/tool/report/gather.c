@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#include <ftw.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "gather.h"
+#include "merge.h"
+#include "plot.h"
+#include "regions.h"
+
+#define OPEN_DIRECTORIES	16
+#define FILES_PER_PROGRESS	1000
+#define ERASE_LINE		"\r\033[K"
+
+/* Neither nftw() nor scan_file() passes a context. */
+static struct gathered gathered;
+static struct stat output;	/* may lie among the results, and is still empty */
+static struct {
+	const char *path;
+	bool has[NR_SOURCES];
+	bool has_report;
+} file;
+
+/* Notes a line of run or watch. @is_new says whether it has not been seen before. */
+static int add_run_line(const json_t *line, struct origin *origin, bool *is_new)
+{
+	uint64_t number = UINT64_MAX, nr_lines = 0, time_ns = 0;
+	struct process *process;
+
+	file.has[FROM_RUN] = true;
+	if (result_optional(line, "line", INT64_MAX, &number) ||
+	    result_optional(line, "lines", INT64_MAX, &nr_lines) ||
+	    result_optional(line, "time_ns", INT64_MAX, &time_ns) ||
+	    steps_add(line, FROM_RUN, file.path, origin))
+		return -1;
+	process = origin->process;
+	/* Lines without a number may come again: what overlaps in time counts once. */
+	*is_new = !process || number == UINT64_MAX || number_set_add(&process->lines, number);
+	if (process) {
+		process->ended |= result_flag(line, "final");
+		process->nr_lines = MAX(process->nr_lines, nr_lines);
+		process->last_ns = MAX(process->last_ns, time_ns);
+	}
+	return 0;
+}
+
+static int take_dram(const json_t *line)
+{
+	struct dram_line dram;
+	struct origin origin;
+	struct node *node;
+	bool is_new;
+
+	if (merge_parse_dram(line, &dram) || add_run_line(line, &origin, &is_new))
+		return -1;
+	if (!is_new)
+		return 0;
+	node = merge_node(&origin);
+	if (merge_dram(node, &dram))
+		return -1;
+	plot_add(node, &dram.row);
+	return 0;
+}
+
+static int take_event(const json_t *line)
+{
+	struct origin origin;
+	bool is_new;
+
+	if (add_run_line(line, &origin, &is_new))
+		return -1;
+	gathered.nr_events += is_new;
+	return 0;
+}
+
+static int take_start(const json_t *line)
+{
+	struct origin origin;
+	bool is_new;
+
+	if (add_run_line(line, &origin, &is_new))
+		return -1;
+	merge_node(&origin);
+	return 0;
+}
+
+static int take_failure(const json_t *line)
+{
+	bool of_regions = streq(result_string(line, "of") ?: "", "regions"), is_new;
+	struct origin origin;
+	const char *reason;
+
+	if (result_text(line, "reason", &reason))
+		return -1;
+	if (of_regions) {
+		file.has[FROM_REGIONS] = true;
+		if (steps_add(line, FROM_REGIONS, file.path, &origin))
+			return -1;
+		regions_failure(origin.step, origin.member->name, reason);
+	} else {
+		if (add_run_line(line, &origin, &is_new))
+			return -1;
+		merge_failure(merge_node(&origin), reason);
+	}
+	return 0;
+}
+
+static int take_region(const json_t *line)
+{
+	file.has[FROM_REGIONS] = true;
+	return region_lines_add(line, file.path, regions_add);
+}
+
+static int take_no_regions(const json_t *line)
+{
+	struct origin origin;
+
+	file.has[FROM_REGIONS] = true;
+	if (steps_add(line, FROM_REGIONS, file.path, &origin))
+		return -1;
+	if (origin.process)
+		origin.process->ended = true;
+	return 0;
+}
+
+static int take_report(const json_t *line)
+{
+	(void)line;
+	file.has_report = true;
+	return 0;
+}
+
+static int take_line(const json_t *line, const char *type)
+{
+	static const struct {
+		const char *type;
+		int (*take)(const json_t *line);
+	} types[] = {
+		{ "dram", take_dram },
+		{ "region", take_region },
+		{ "event", take_event },
+		{ "start", take_start },
+		{ "failure", take_failure },
+		{ "no_regions", take_no_regions },
+		{ "node", take_report },
+		{ "statistic", take_report },
+		{ "region_total", take_report },
+		{ "region_event", take_report },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (streq(type, types[i].type))
+			return types[i].take(line);
+	return fail("not a line of run, watch or a region");
+}
+
+/* A negative @fd stands for a file that cannot be opened, with the reason in errno. */
+void gather_file(int fd, const char *path, bool named)
+{
+	enum file_state state = FILE_DAMAGED;
+
+	if (fd < 0)
+		complain("cannot read %s: %s", path, strerror(errno));
+	file = (typeof(file)){ .path = path };
+	hosts_begin_file(path);
+	if (fd >= 0)
+		state = scan_file(fd, path, take_line);
+	if (file.has_report)
+		complain("%s: passed over the lines of an earlier report", path);
+	if (named && state > FILE_DAMAGED)
+		state = FILE_DAMAGED;
+	hosts_end_file(state, file.has[FROM_RUN], file.has[FROM_REGIONS]);
+	gathered.damaged |= state == FILE_DAMAGED;
+	gathered.nr_files++;
+}
+
+static int take_path(const char *path, const struct stat *info, int kind, struct FTW *where)
+{
+	bool named = !where->level;
+	int fd;
+
+	if (kind == FTW_D)
+		return 0;
+	if (kind == FTW_F && !named && info->st_dev == output.st_dev && info->st_ino == output.st_ino)
+		return 0;
+	if (kind == FTW_F && !named && !S_ISREG(info->st_mode)) {
+		complain("%s: passed over: not a regular file", path);
+		return 0;
+	}
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	gather_file(fd, path, named);
+	if (fd >= 0)
+		close(fd);
+	if (!(gathered.nr_files % FILES_PER_PROGRESS) && isatty(STDERR_FILENO))
+		fprintf(stderr, ERASE_LINE "%zu files read\r", gathered.nr_files);
+	return 0;
+}
+
+void gather_path(const char *path)
+{
+	if (!gathered.nr_files)
+		fstat(STDOUT_FILENO, &output);
+	if (nftw(path, take_path, OPEN_DIRECTORIES, 0))
+		die("cannot read %s: %s", path, strerror(errno));
+}
+
+struct gathered gather_finish(void)
+{
+	if (gathered.nr_files >= FILES_PER_PROGRESS && isatty(STDERR_FILENO))
+		fputs(ERASE_LINE, stderr);
+	if (region_lines_finish(regions_add)) {
+		complain("%s", failure());
+		gathered.damaged = true;
+	}
+	hosts_find_losses();
+	steps_finish();
+	return gathered;
+}
+
+void gather_free(void)
+{
+	merge_free();
+	regions_free();
+	steps_free();
+	hosts_free();
+	gathered = (struct gathered){ 0 };
+}

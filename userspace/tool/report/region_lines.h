@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Lines of type "region". Each region of each process counts once, as it was last saved. */
+#ifndef TOOL_REPORT_REGION_LINES_H
+#define TOOL_REPORT_REGION_LINES_H
+
+#include "steps.h"
+#include "track.h"
+
+struct region_count {
+	const char *name;
+	uint64_t value;
+	enum pmcgate_status status;
+};
+
+struct region_line {
+	struct origin origin;
+	const char *name;
+	uint64_t run;		/* the same in a program and its workers; 0 if not recorded */
+	uint64_t save;
+	uint64_t calls;
+	uint64_t elapsed_ns;
+	bool too_short;
+	bool unfinished;
+	struct pmcgate_traffic dram;
+	struct span span;
+	size_t nr_events;
+	struct region_count events[];
+};
+
+/* All three return 0, or -1 with failure(). The line and its texts last only for the call. */
+typedef int region_line_visitor(const struct region_line *line);
+/* Visits the line now, if it is new and its process's last word. */
+int region_lines_add(const json_t *json, const char *path, region_line_visitor *visit);
+/* Visits the latest lines of the processes that did not end. */
+int region_lines_finish(region_line_visitor *visit);
+
+#endif
