@@ -22,3 +22,7 @@ $(LIBRARY_DIR)/%-asan: $(LIBRARY_DIR)/%.o $(LIBRARY_SUPPORT) $(LIBRARY_DIR)/asan
 
 $(LIBRARY_DIR)/%-tsan: $(LIBRARY_DIR)/%.o $(LIBRARY_SUPPORT) $(LIBRARY_DIR)/tsan/libpmcgate.a
 	$(CC) $(CFLAGS) $(SANITIZE_tsan) -o $@ $^ $(LDLIBS)
+
+PROGRAMS += $(LIBRARY_DIR)/plugin.so
+$(LIBRARY_DIR)/plugin.so: library/host/plugin.c $(LIBRARY)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -fPIC -shared -o $@ $^ $(LDLIBS)

@@ -16,8 +16,17 @@ TEST_F(user, every_cpu_counts_a_loop_in_a_region)
 		pin(cpu);
 		loop_in("loop");
 	}
+	begin("across");
+	for (uint32_t cpu = 0; cpu < machine.cpus; cpu++) {
+		pin(cpu);
+		for (int i = 0; i < 10; i++)
+			known_loop();
+	}
+	end("across");
 	EXPECT_LOOPS(machine.cpus, instructions("loop"));
-	EXPECT_GE(PMCGATE_ESTIMATE, count("loop", "cycles").status);
+	EXPECT_LOOPS(10 * machine.cpus, instructions("across"));
+	EXPECT_EQ(PMCGATE_OK, count("loop", "cycles").status);
+	works(pmcgate_rdpmc_enable(self->gate));
 	EXPECT_TRUE(pmcgate_rdpmc_is_direct());
 }
 
@@ -108,26 +117,31 @@ TEST_F(user, a_burst_shorter_than_a_turn_of_rotated_channels_gives_no_number)
 	EXPECT_EQ(20, brief);
 }
 
-/* In a process of its own, which takes the counter just below @boundary. */
+/* In a process of its own, whose count passes @boundary inside a region. */
 static int count_across(uint64_t boundary)
 {
-	uint64_t mask = LOW_BITS(machine.counter_width);
-	uint32_t counter = PMC(machine.general_counters - 1);
 	pid_t child = spawn();
 
 	if (child)
 		return reap(child);
-	poke_msr(HERE, counter, boundary - LOOP_INSTRUCTIONS / 2);
-	use_events("instructions");
-	loop_in("loop");
-	if (((peek_msr(HERE, counter) - boundary) & mask) > LOOP_INSTRUCTIONS)
-		_exit(2);
-	_exit(!is_known_loop(instructions("loop").value));
+	use_events("r01c4");
+	begin("outer");
+	/* A sleep lets perf read the counter, as the overflow interrupt does on real time scales. */
+	for (uint64_t left = boundary - 500, step; left; left -= step) {
+		step = left < BIT(30) ? left : BIT(30);
+		must(model_add_events(HERE, 0x01c4, step));
+		usleep(1);
+	}
+	begin("inner");
+	must(model_add_events(HERE, 0x01c4, 1000));
+	end("inner");
+	end("outer");
+	_exit(count("inner", "r01c4").value != 1000 || count("outer", "r01c4").value != boundary + 500);
 }
 
 TEST_F(user, counts_are_exact_across_every_boundary_by_rdpmc_and_by_ioctl)
 {
-	const unsigned int bits[] = { 31, 32, machine.counter_width - 1, machine.counter_width };
+	const unsigned int bits[] = { 31, 32, 39, 40 };
 
 	for (int rdpmc = 1; rdpmc >= 0; rdpmc--) {
 		change_setting(RDPMC_SETTING, format("%d", rdpmc));
@@ -140,14 +154,13 @@ TEST_F(user, counts_are_exact_across_every_boundary_by_rdpmc_and_by_ioctl)
 
 TEST_F(user, a_region_outlasts_a_whole_wrap_of_a_core_counter)
 {
-	const uint64_t step = BIT(33), steps = BIT(machine.counter_width) / step + 1;
+	const uint64_t step = BIT(30), steps = BIT(machine.counter_width) / step + 1;
 
 	ASSERT_EQ(40, machine.counter_width);
 	use_events("r01c4");
 	begin("long");
-	/* No faster than the module believes that a core can count. */
 	for (uint64_t i = 0; i < steps; i++) {
-		sleep_ms(700);
+		sleep_ms(1);
 		must(model_add_events(HERE, 0x01c4, step));
 	}
 	end("long");

@@ -152,7 +152,7 @@ TEST_F(user, events_make_room_for_one_that_only_one_counter_can_count)
 	EXPECT_EQ(-1, counter_with(HERE, INSTRUCTIONS));
 	known_loop();
 	sample(meter);
-	EXPECT_LOOPS_AS(PMCGATE_OK, 1, count_in(meter, PMCGATE_LAST, "instructions"));
+	EXPECT_LOOPS(1, count_in(meter, PMCGATE_LAST, "instructions"));
 }
 
 TEST_F(user, users_who_want_the_same_events_share_counters_and_filters)
@@ -166,7 +166,7 @@ TEST_F(user, users_who_want_the_same_events_share_counters_and_filters)
 	works(pmcgate_meter_restart(second));
 	known_loop();
 	sample(second);
-	EXPECT_LOOPS_AS(PMCGATE_OK, 1, count_in(second, PMCGATE_LAST, "instructions"));
+	EXPECT_LOOPS(1, count_in(second, PMCGATE_LAST, "instructions"));
 	EXPECT_EQ(PMCGATE_OK, count_in(second, PMCGATE_LAST, "dram-reads-local").status);
 }
 
@@ -197,7 +197,7 @@ TEST_F(user, an_event_whose_counter_is_taken_moves_and_loses_one_interval)
 	EXPECT_VOID(PMCGATE_DISTURBED, count_in(meter, PMCGATE_LAST, "instructions"), value);
 	known_loop();
 	sample(meter);
-	EXPECT_LOOPS_AS(PMCGATE_OK, 1, count_in(meter, PMCGATE_LAST, "instructions"));
+	EXPECT_LOOPS(1, count_in(meter, PMCGATE_LAST, "instructions"));
 	EXPECT_VOID(PMCGATE_DISTURBED, count_in(meter, PMCGATE_WHOLE, "instructions"), value);
 	EXPECT_EQ(7, count_in(meter, PMCGATE_WHOLE, "r01c4").value);
 	EXPECT_EQ(PERF_SELECT, peek_msr(HERE, EVTSEL(3)));

@@ -2,18 +2,12 @@
 /* Regions, through their getters. */
 #include <pthread.h>
 #include <semaphore.h>
-#include <sys/rseq.h>
+#include <sys/syscall.h>
 
 #include "lib/fixture.h"
 #include "lib/regions.h"
 
 #define THREADS 8
-
-static void empty_region(void *name)
-{
-	begin(name);
-	end(name);
-}
 
 TEST_F(user, nested_regions_count_their_own_calls_and_traffic)
 {
@@ -74,11 +68,53 @@ TEST_F(user, misuse_is_refused_with_the_reason)
 	EXPECT_EQ(1, result("once").calls);
 }
 
-TEST_F(user, more_events_than_counters_are_refused_and_none_stays_held)
+static void run_loops(int loops)
 {
-	use_events("r01c4,r02c4,r04c4,r08c4,r10c4");
-	EXPECT_ERROR(-ENOSPC, pmcgate_region_begin("loop"), "PMCGATE_EVENTS: only 4 of the 5");
+	while (loops--)
+		known_loop();
+}
+
+TEST_F(user, more_events_than_counters_take_turns_and_none_is_held)
+{
+	static const char *const events[] = { "r01c4", "r02c4", "r04c4", "r08c4", "r10c4", "r20c4" };
+	double shares = 0;
+
+	use_events("r01c4,r02c4,r04c4,r08c4,r10c4,r20c4");
+	/* Each event counts 1,000 in each call that it is on a counter for. */
+	for (int call = 0; call < 100; call++) {
+		begin("turns");
+		run_loops(2);
+		for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+			must(model_add_events(HERE, strtoul(events[i] + 1, NULL, 16), 1000));
+		end("turns");
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		struct pmcgate_count counted = count("turns", events[i]);
+		uint64_t unscaled = (uint64_t)((double)counted.value * counted.share + 500);
+
+		EXPECT_EQ(PMCGATE_ESTIMATE, counted.status);
+		EXPECT_LT(counted.share, 1);
+		EXPECT_GT(counted.value, 0);
+		EXPECT_LE(labs((long)(unscaled % 1000) - 500), 1);
+		shares += counted.share;
+	}
+	EXPECT_LE(shares, machine.general_counters + 0.01);
 	EXPECT_EQ(0, all_holds());
+}
+
+TEST_F(user, an_event_that_cannot_be_counted_costs_neither_dram_nor_the_rest)
+{
+	use_events("dram,cylces,instructions,r2000c4");
+	begin("loop");
+	known_loop();
+	must(model_spread(40, 30, NULL));
+	end("loop");
+	EXPECT_LINES(40, 30, result("loop").dram);
+	EXPECT_LOOPS(1, instructions("loop"));
+	EXPECT_VOID(PMCGATE_UNCOUNTED, count("loop", "cylces"), value);
+	EXPECT_TRUE(error_says("nearest are cycles"));
+	EXPECT_VOID(PMCGATE_UNCOUNTED, count("loop", "r2000c4"), value);
+	EXPECT_TRUE(error_says("bits 0x200000"));
 }
 
 static void region_with_sleep(void *name)
@@ -88,16 +124,19 @@ static void region_with_sleep(void *name)
 	end(name);
 }
 
-TEST_F(user, a_core_only_region_makes_no_system_call)
+/* By way of the module, each end proves that the descriptor is ours, and reads it. */
+TEST_F(user, a_core_only_region_makes_no_system_call_where_perf_is_open)
 {
+	uint64_t expected = perf_is_open() ? 0 : 4;
+
 	use_events("instructions,cycles");
-	EXPECT_EQ(0, syscalls_of(empty_region, "empty"));
-	EXPECT_EQ(1, syscalls_of(region_with_sleep, "switched out"));
+	EXPECT_EQ(expected, syscalls_of(empty_region, "empty"));
+	EXPECT_EQ(expected + 1, syscalls_of(region_with_sleep, "switched out"));
 }
 
-TEST_F(user, a_region_with_dram_makes_one_system_call_at_each_end)
+TEST_F(user, dram_adds_one_system_call_at_each_end)
 {
-	EXPECT_EQ(2, syscalls_of(empty_region, "empty"));
+	EXPECT_EQ(perf_is_open() ? 2 : 6, syscalls_of(empty_region, "empty"));
 }
 
 TEST_F(user, a_thousand_names_in_one_buffer_stay_apart)
@@ -115,16 +154,14 @@ TEST_F(user, a_thousand_names_in_one_buffer_stay_apart)
 TEST_F(user, short_calls_are_flagged_and_time_is_that_of_the_clock)
 {
 	uint64_t start_ns, outside_ns;
-	int attempt = 0;
 
 	use_events("instructions");
-	/* A stall of the guest can make any one region long. */
-	do {
-		attempt++;
-		for (int i = 0; i < 1000; i++)
-			empty_region((char *)format("short %d", attempt));
-	} while (!result(format("short %d", attempt)).too_short && attempt < 50);
-	EXPECT_LT(attempt, 50);
+	/* Inner calls read no counter, so they are short even in a guest that stalls. */
+	begin("short");
+	for (int i = 0; i < 1000000; i++)
+		empty_region("short");
+	end("short");
+	EXPECT_TRUE(result("short").too_short);
 
 	start_ns = now_ns();
 	begin("long");
@@ -132,156 +169,85 @@ TEST_F(user, short_calls_are_flagged_and_time_is_that_of_the_clock)
 	end("long");
 	outside_ns = now_ns() - start_ns;
 	EXPECT_FALSE(result("long").too_short);
-	EXPECT_TRUE(eventually(result("long").time_ns > 190 * NS_PER_MS &&
-			       result("long").time_ns < outside_ns + outside_ns / 20));
+	EXPECT_GT(result("long").time_ns, 190 * NS_PER_MS);
+	EXPECT_LT(result("long").time_ns, outside_ns + outside_ns / 20);
 }
 
-TEST_F(user, ending_on_another_cpu_voids_core_counts_and_keeps_dram)
-{
-	loop_in("before");
-	begin("moved");
-	must(model_spread(300, 200, NULL));
-	pin(THERE);
-	end("moved");
-	loop_in("after");
-	pin(HERE);
-	loop_in("after");
-
-	EXPECT_VOID(PMCGATE_MIGRATED, instructions("moved"), value);
-	EXPECT_EQ(PMCGATE_OK, result("moved").dram.status);
-	EXPECT_LINES(300, 200, result("moved").dram);
-	EXPECT_LOOPS(1, instructions("before"));
-	EXPECT_LOOPS(2, instructions("after"));
-}
-
-TEST_F(user, a_return_to_the_first_cpu_is_flagged_if_an_inner_region_saw_the_move)
+TEST_F(user, counts_follow_a_thread_from_cpu_to_cpu)
 {
 	begin("outer");
-	pin(THERE);
-	loop_in("inner");
+	must(model_spread(300, 200, NULL));
+	for (uint32_t cpu = 0; cpu < machine.cpus; cpu++) {
+		pin(cpu);
+		loop_in("inner");
+	}
 	pin(HERE);
 	end("outer");
-	EXPECT_VOID(PMCGATE_MIGRATED, instructions("outer"), value);
-	EXPECT_LOOPS(1, instructions("inner"));
+	EXPECT_LOOPS(machine.cpus, instructions("inner"));
+	EXPECT_LOOPS(machine.cpus, instructions("outer"));
+	EXPECT_LINES(300, 200, result("outer").dram);
 }
 
-static void *make_trip(void *name)
+TEST_F(user, another_user_on_the_same_cpu_adds_nothing_while_the_thread_runs_or_sleeps)
 {
-	begin(name);
-	pin(THERE);
-	pin(HERE);
-	end(name);
-	return NULL;
-}
+	volatile uint64_t *loops = allocate_shared(sizeof(*loops));
+	pid_t rival = spawn();
 
-TEST_F(user, a_trip_to_another_cpu_and_back_voids_core_counts_and_keeps_dram)
-{
-	pthread_t thread;
-
-	loop_in("checked before");
-	EXPECT_LOOPS(1, instructions("checked before"));
-	make_trip("moved");
-	EXPECT_VOID(PMCGATE_MIGRATED, instructions("moved"), value);
-	EXPECT_EQ(PMCGATE_OK, result("moved").dram.status);
-
-	ASSERT_EQ(0, pthread_create(&thread, NULL, make_trip, "exited"));
-	pthread_join(thread, NULL);
-	EXPECT_VOID(PMCGATE_MIGRATED, instructions("exited"), value);
-
-	begin("after");
-	known_loop();
-	sleep_ms(1);
-	end("after");
-	EXPECT_LOOPS(1, instructions("after"));
-	EXPECT_LOOPS(1, instructions("checked before"));
-}
-
-static bool rseq_shows_a_sleep(void)
-{
-	static const uint32_t signature = RSEQ_SIG;
-	static struct rseq_cs section;
-	volatile struct rseq *area = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
-	int shown = 0;
-
-	section.abort_ip = (uintptr_t)(&signature + 1);
-	for (int i = 0; i < 10; i++) {
-		area->rseq_cs = (uintptr_t)&section;
-		sleep_ms(2);
-		shown += !area->rseq_cs;
+	if (!rival) {
+		become(BOB);
+		for (;; ++*loops)
+			known_loop();
 	}
-	return shown > 5;
-}
-
-static enum pmcgate_status status_before_trip(int attempt)
-{
-	empty_region((char *)format("%d", attempt));
-	make_trip("moved");
-	return instructions(format("%d", attempt)).status;
-}
-
-TEST_F(user, a_trip_spares_other_regions_only_where_the_kernel_shows_each_switch)
-{
-	enum pmcgate_status expected = rseq_shows_a_sleep() ? PMCGATE_OK : PMCGATE_MIGRATED;
-	int attempt = 0;
-
-	EXPECT_TRUE(eventually(status_before_trip(attempt++) == expected));
-}
-
-static void *make_trip_and_stay(void *done)
-{
-	make_trip("moved");
-	sem_post(done);
-	pause();
-	return NULL;
-}
-
-TEST_F(user, the_trip_of_a_thread_that_lives_on_is_found_by_another)
-{
-	static sem_t done;
-	pthread_t thread;
-
-	sem_init(&done, 0, 0);
-	ASSERT_EQ(0, pthread_create(&thread, NULL, make_trip_and_stay, &done));
-	sem_wait(&done);
-	EXPECT_VOID(PMCGATE_MIGRATED, instructions("moved"), value);
-}
-
-static void run_loops(int loops)
-{
-	while (loops--)
-		known_loop();
-}
-
-TEST_F(user, counts_are_an_estimate_if_another_process_competed_for_the_cpu)
-{
-	pid_t rival;
-
 	use_events("instructions");
-	rival = spawn();
-	while (!rival)
-		known_loop();
 	begin("preempted");
-	run_loops(100);
+	run_loops(20);
 	end("preempted");
-	kill_and_reap(rival);
-	EXPECT_EQ(PMCGATE_ESTIMATE, instructions("preempted").status);
-}
-
-static bool stays_exact(int attempt)
-{
-	begin(format("%d", attempt));
+	begin("asleep");
 	known_loop();
-	sleep_ms(100);
-	end(format("%d", attempt));
-	return instructions(format("%d", attempt)).status == PMCGATE_OK;
+	for (uint64_t enough = *loops + 5; *loops < enough;)
+		sleep_ms(200);
+	end("asleep");
+	kill_and_reap(rival);
+	EXPECT_LOOPS(20, instructions("preempted"));
+	EXPECT_LOOPS(1, instructions("asleep"));
 }
 
-TEST_F(user, a_sleep_inside_a_region_leaves_its_counts_ok)
-{
-	int attempt = 0;
+static pthread_barrier_t all_inside;
 
-	use_events("instructions");
-	EXPECT_TRUE(eventually(stays_exact(attempt++)));
+static void *loop_with_the_others(void *unused)
+{
+	begin("crowd");
+	pthread_barrier_wait(&all_inside);
+	known_loop();
+	end("crowd");
+	return unused;
+}
+
+TEST_F(user, sixty_four_unpinned_threads_each_count_themselves)
+{
+	pthread_t threads[64];
+
+	pin(ALL_CPUS);
+	pthread_barrier_init(&all_inside, NULL, ARRAY_SIZE(threads));
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, loop_with_the_others, NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+	EXPECT_EQ(ARRAY_SIZE(threads), result("crowd").threads);
+	EXPECT_LOOPS(ARRAY_SIZE(threads), instructions("crowd"));
+	EXPECT_EQ(PMCGATE_OK, count("crowd", "cycles").status);
+}
+
+TEST_F(user, calls_inside_one_that_never_ends_make_the_counts_partial)
+{
+	loop_in("left");
+	begin("left");
+	loop_in("left");
+	EXPECT_EQ(2, result("left").calls);
+	EXPECT_EQ(PMCGATE_PARTIAL, instructions("left").status);
+	EXPECT_EQ(PMCGATE_PARTIAL, result("left").dram.status);
+	end("left");
+	EXPECT_LOOPS(2, instructions("left"));
 }
 
 static sem_t inside, may_leave;
@@ -319,7 +285,7 @@ TEST_F(user, staggered_threads_count_dram_once_from_first_in_to_last_out)
 	EXPECT_LINES(2 * THREADS * 1000, 2 * THREADS * 10, result("shared").dram);
 }
 
-TEST_F(user, threads_that_overlap_on_one_cpu_get_no_core_counts_and_keep_dram)
+TEST_F(user, threads_that_overlap_on_one_cpu_count_apart)
 {
 	pthread_t thread;
 
@@ -335,8 +301,9 @@ TEST_F(user, threads_that_overlap_on_one_cpu_get_no_core_counts_and_keep_dram)
 	pthread_join(thread, NULL);
 	loop_in("before");
 
-	EXPECT_VOID(PMCGATE_SHARED, instructions("first"), value);
-	EXPECT_VOID(PMCGATE_SHARED, instructions("shared"), value);
+	EXPECT_LOOPS(1, instructions("first"));
+	EXPECT_EQ(PMCGATE_OK, instructions("shared").status);
+	EXPECT_LT(instructions("shared").value, LOOP_INSTRUCTIONS / 100);
 	EXPECT_EQ(PMCGATE_OK, result("shared").dram.status);
 	EXPECT_LOOPS(1, instructions("undisturbed"));
 	EXPECT_LOOPS(2, instructions("before"));
@@ -393,71 +360,51 @@ TEST_F(user, threads_and_children_count_right_whatever_the_rdpmc_setting)
 	EXPECT_EQ(0, with_rdpmc_setting(2, count_everywhere));
 }
 
-TEST_F(user, perf_that_came_and_went_inside_a_region_voids_it_and_no_other)
+TEST_F(user, perf_that_comes_and_goes_inside_a_region_leaves_it_exact)
 {
-	int events[4];
+	int events[3];
 
 	use_events("instructions");
-	loop_in("checked before");
-	EXPECT_LOOPS(1, instructions("checked before"));
-
-	begin("disturbed");
+	begin("beside perf");
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		events[i] = perf_on_cpu(PERF_TYPE_RAW, BIT(i) << 8 | 0xc4, HERE);
-	known_loop();
+	run_loops(5);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		close(events[i]);
-	end("disturbed");
-	EXPECT_VOID(PMCGATE_DISTURBED, instructions("disturbed"), value);
-
-	loop_in("after");
-	EXPECT_LOOPS(1, instructions("after"));
-	EXPECT_LOOPS(1, instructions("checked before"));
-	EXPECT_VOID(PMCGATE_DISTURBED, instructions("disturbed"), value);
+	end("beside perf");
+	EXPECT_LOOPS(5, instructions("beside perf"));
 }
 
-TEST_F(user, a_disturbance_voids_an_open_region_and_one_of_a_thread_that_has_exited)
+TEST_F(user, a_counter_that_an_outsider_resets_gives_no_number_and_spares_the_rest)
 {
-	pthread_t thread;
-
-	use_events("instructions,r01c4");
-	begin("open");
-	ASSERT_EQ(0, pthread_create(&thread, NULL, loop_there, NULL));
-	pthread_join(thread, NULL);
-	poke_msr(THERE, EVTSEL(3), PERF_SELECT);
-	poke_msr(HERE, EVTSEL(3), PERF_SELECT);
-	must(model_add_events(HERE, 0x01c4, 5));
-	EXPECT_VOID(PMCGATE_DISTURBED, instructions("loop"), value);
-
-	loop_in("inner");
-	end("open");
-	EXPECT_LOOPS(1, instructions("inner"));
-	EXPECT_VOID(PMCGATE_DISTURBED, instructions("open"), value);
-	EXPECT_EQ(5, count("open", "r01c4").value);
-}
-
-TEST_F(user, a_counter_that_is_reset_and_climbs_back_gives_no_number)
-{
-	use_events("instructions");
-	loop_in("warm");
+	use_events("r01c4,instructions");
+	loop_in("before");
 	begin("reset");
-	poke_msr(HERE, PMC(3), 0);
+	known_loop();
+	poke_msr(HERE, PMC(0), 0);
 	end("reset");
-	known_loop();
-	known_loop();
-	EXPECT_VOID(PMCGATE_DISTURBED, instructions("reset"), value);
+	loop_in("after");
+	EXPECT_VOID(PMCGATE_DISTURBED, count("reset", "r01c4"), value);
+	EXPECT_LOOPS(1, instructions("reset"));
+	EXPECT_EQ(0, count("before", "r01c4").value);
+	EXPECT_EQ(0, count("after", "r01c4").value);
 }
 
-TEST_F(user, an_event_with_no_counter_on_some_cpu_is_uncounted_and_never_zero)
+TEST_F(user, an_event_that_never_gets_a_counter_is_uncounted_and_never_zero)
 {
+	struct perf_event_attr pinned = { .type = PERF_TYPE_RAW, .size = sizeof(pinned), .pinned = 1 };
+
 	use_events("r01c4");
-	empty_region("here");
-	for (int i = 0; i < 4; i++)
-		poke_msr(THERE, EVTSEL(i), PERF_SELECT);
+	loop_in("here");
+	become(ROOT);
+	for (pinned.config = 1; pinned.config <= machine.general_counters; pinned.config++)
+		must(syscall(SYS_perf_event_open, &pinned, -1, THERE, -1, 0));
+	become(ALICE);
 	pin(THERE);
-	empty_region("there");
+	loop_in("there");
 	EXPECT_VOID(PMCGATE_UNCOUNTED, count("there", "r01c4"), value);
-	EXPECT_GE(PMCGATE_ESTIMATE, count("here", "r01c4").status);
+	EXPECT_TRUE(error_says("NMI watchdog"));
+	EXPECT_EQ(PMCGATE_OK, count("here", "r01c4").status);
 }
 
 TEST_F(user, a_disturbed_channel_voids_the_traffic_of_the_region_it_fell_in)
@@ -473,13 +420,15 @@ TEST_F(user, a_disturbed_channel_voids_the_traffic_of_the_region_it_fell_in)
 	EXPECT_LINES(40, 30, result("clean").dram);
 }
 
-TEST_F(user, after_a_revocation_the_program_runs_on_and_gets_no_number)
+TEST_F(user, after_a_revocation_the_program_runs_on_and_gets_no_number_from_the_module)
 {
 	begin("loop");
+	known_loop();
 	revoke_alice();
 	EXPECT_ERROR(-EKEYREVOKED, pmcgate_region_end("loop"), "revoked");
 	EXPECT_VOID(PMCGATE_FAILED, result("loop").dram, total_bytes);
-	EXPECT_VOID(PMCGATE_FAILED, instructions("loop"), value);
+	EXPECT_EQ(perf_is_open() ? PMCGATE_OK : PMCGATE_FAILED, instructions("loop").status);
+	EXPECT_EQ(perf_is_open(), instructions("loop").value != PMCGATE_NO_VALUE);
 }
 
 TEST_HARNESS_MAIN

@@ -8,6 +8,7 @@ setup_file() {
 }
 
 after_each() {
+	paranoid 2
 	guest modelctl cache off
 }
 
@@ -23,29 +24,18 @@ after_each() {
 	passes library-meter
 }
 
-NO_RSEQ=GLIBC_TUNABLES=glibc.pthread.rseq=0
-NEED_STATISTICS=(
-	a_trip_to_another_cpu_and_back_voids_core_counts_and_keeps_dram
-	the_trip_of_a_thread_that_lives_on_is_found_by_another
-	a_sleep_inside_a_region_leaves_its_counts_ok
-)
-
-@test "regions" {
-	passes library-regions "${NEED_STATISTICS[@]/#/-}"
+@test "regions, where perf events are open to users" {
+	paranoid 2
+	passes library-regions
 }
 
-@test "regions, where glibc registers no rseq area" {
-	GUEST_ENV=$NO_RSEQ passes library-regions a_core_only_region_makes_no_system_call
-}
-
-# bats test_tags=nodebug
-@test "regions are judged by the scheduler's statistics, with and without rseq" {
-	passes library-regions "${NEED_STATISTICS[@]}"
-	GUEST_ENV=$NO_RSEQ passes library-regions "${NEED_STATISTICS[0]}" \
-		counts_are_an_estimate_if_another_process_competed_for_the_cpu
+@test "regions in programs that cancel, close, jump and fork, where perf events are open" {
+	paranoid 2
+	passes library-host
 }
 
 @test "48-bit counters and DRAM counters wrap without a wrong count" {
+	paranoid 2
 	passes library-machine counts_are_exact_across_every_boundary_by_rdpmc_and_by_ioctl \
 		snapshots_and_regions_give_the_ordered_traffic
 }
@@ -103,4 +93,39 @@ NEED_STATISTICS=(
 # bats test_tags=slow
 @test "events and meters, under AddressSanitizer" {
 	passes library-meter-asan
+}
+
+# bats test_tags=once
+@test "a plugin that holds the static library reports when it is unloaded, and leaves nothing behind" {
+	local level
+	for level in 2 3; do
+		paranoid $level
+		run --separate-stderr guest plugin-user /src/build/selftests/library/plugin.so
+		assert_failure 43
+		assert_equal "$(uniq -c <<<"$output" | xargs)" '3 child 0, descriptor 3, unloaded'
+		# shellcheck disable=SC2154 # run sets it
+		assert_equal "$(grep -c 'region plugin: 2 calls, 2 threads' <<<"$stderr")" 3
+	done
+}
+
+# bats test_tags=slow
+@test "under valgrind a program runs, memcheck finds nothing, and core events say why they are uncounted" {
+	paranoid 2
+	run guest -e PMCGATE_OUTPUT=out.json valgrind -q --error-exitcode=9 region-loop 1 loop
+	assert_success
+	assert_output ''
+	assert_equal "$(jq -c '[.dram.status, .events.cycles.value, (.events.cycles.reason | test("valgrind"))]' out.json)" \
+		'["ok",null,true]'
+	run guest valgrind -q --tool=none rdpmc
+	assert_success
+	refute_output --partial 'by RDPMC'
+}
+
+# bats test_tags=slow
+@test "a debugger that stops a program inside a region does not change its count" {
+	paranoid 2
+	guest -e PMCGATE_OUTPUT=out.json gdb -nx -batch -ex 'break known_loop' -ex run -ex 'stepi 20' \
+		-ex continue -ex continue --args region-loop 2 loop
+	assert_equal "$(jq -r .events.instructions.status out.json)" ok
+	within 10 4000000 "$(jq .events.instructions.value out.json)"
 }

@@ -12,7 +12,7 @@ setup_file() {
 	run --separate-stderr guest region-loop 1 second first
 	assert_success
 	assert_output ''
-	assert_stderr --regexp 'region second: 1 call, 1 thread.*DRAM read +0 bytes.*instructions +20[0-9]{5}.*region first'
+	assert_stderr --regexp 'region second: 1 call, 1 thread.*DRAM read +0 bytes.*of the calling thread alone.*instructions +20[0-9]{5}.*region first'
 }
 
 @test "awkward names survive the table and JSON" {
@@ -76,7 +76,10 @@ setup_file() {
 @test "a mistyped event is named at exit, and the program runs on" {
 	run --separate-stderr guest -e PMCGATE_EVENTS=dram,cylces region-loop 1 loop
 	assert_success
-	assert_stderr --regexp "^pmcgate: no region was measured: .*'cylces'.*nearest are cycles"
+	assert_stderr --regexp "DRAM read +0 bytes.*cylces +uncounted .*'cylces'.*nearest are cycles"
+	guest -e PMCGATE_EVENTS=dram,cylces -e PMCGATE_OUTPUT=out.json region-loop 1 loop
+	assert_equal "$(jq -c '[.dram.status, .events.cylces.value, (.events.cylces.reason | test("nearest"))]' out.json)" \
+		'["ok",null,true]'
 }
 
 @test "a user outside the group is told which, and gets no report" {

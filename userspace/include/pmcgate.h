@@ -38,8 +38,8 @@ enum pmcgate_status {
 	PMCGATE_HIDDEN,		/* firmware hides the counters */
 	PMCGATE_OFFLINE,	/* the CPU, or every CPU of the socket */
 	PMCGATE_FAILED,		/* the hardware does not answer */
-	PMCGATE_MIGRATED,	/* a thread changed CPU inside a region */
-	PMCGATE_SHARED,		/* threads were in regions on one CPU at the same time */
+	PMCGATE_MIGRATED,	/* only in stored results: a thread changed CPU inside a region */
+	PMCGATE_SHARED,		/* only in stored results: threads in regions shared a CPU */
 	PMCGATE_DISTURBED,	/* another tool took, reset or froze the counter */
 };
 
@@ -315,7 +315,11 @@ struct pmcgate_region {
 int pmcgate_region_begin(const char *name);
 int pmcgate_region_end(const char *name);
 
-/* The results so far. Both fail with -ENOENT for an unknown name: else look at the status. */
+/*
+ * The results so far. A core event is the sum over the threads that called, each of which
+ * counts itself alone. Both fail with -ENOENT for an unknown name: else look at the status.
+ * Where a count is uncounted or failed, pmcgate_error() says why.
+ */
 int pmcgate_region_get(const char *name, struct pmcgate_region *region);
 int pmcgate_region_count(const char *name, const char *event, struct pmcgate_count *count);
 

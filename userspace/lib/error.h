@@ -18,7 +18,7 @@
 
 void pmcgate__set_error(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 
-/* Set the message of pmcgate_error(), and yield the negative errno. */
+/* Set the message of pmcgate_error(), and give the negative errno. */
 #define fail(err, ...)	(pmcgate__set_error(__VA_ARGS__), (err))
 #define fail_memory()	fail(-ENOMEM, "out of memory")
 

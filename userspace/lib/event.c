@@ -136,7 +136,7 @@ static int encode_foreign(const struct node *node, const struct pmu *pmu, const 
 
 	/* perf and libpfm4 write fixed counter n as event 0 with umask n + 1. */
 	code = select & SELECT_CODE;
-	if (!(code & SELECT_EVENT) && !strcmp(node->gate->info.vendor, "GenuineIntel")) {
+	if (!(code & SELECT_EVENT) && !strcmp(node->gate->info.vendor, INTEL)) {
 		if (!code || select & ~(SELECT_CODE | SELECT_MODES | SELECT_INTERRUPT | SELECT_ENABLE))
 			return fail(-EINVAL, "'%s' selects no event that a counter has", name);
 		encoding->fixed = (int)(code >> SELECT_UMASK_SHIFT) - 1;

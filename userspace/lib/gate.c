@@ -2,6 +2,7 @@
 /* Opening the device, and asking it what the node has. */
 #include <grp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -9,12 +10,20 @@
 #include <unistd.h>
 
 #include "gate.h"
+#include "host.h"
 
 /* Spares most lists a second call. */
 #define FIRST_CAPACITY 64
 
+#define GROUP_ENTRY_SIZE 16384
+
+static int open_device(int mode)
+{
+	return pmcgate__above_stdio(open(PMCGATE_DEVICE, mode | O_CLOEXEC));
+}
+
 /*
- * A descriptor's CPUs are the opener's affinity. Asking for every CPU yields
+ * A descriptor's CPUs are the opener's affinity. Asking for every CPU gives
  * the cpuset, so a pinned thread opens for its whole job.
  */
 static int open_for_cpuset(void)
@@ -26,9 +35,7 @@ static int open_for_cpuset(void)
 	memset(all, 0xff, sizeof(all));
 	widened = !sched_getaffinity(0, sizeof(before), before) &&
 		  !sched_setaffinity(0, sizeof(all), all);
-	fd = open(PMCGATE_DEVICE, O_RDWR | O_CLOEXEC);
-	if (fd < 0)
-		fd = -errno;
+	fd = open_device(O_RDWR);
 	if (widened)
 		sched_setaffinity(0, sizeof(before), before);
 	return fd;
@@ -38,16 +45,19 @@ static int not_permitted(int mode)
 {
 	const char *use = mode == O_RDWR ? "reading and writing" : "reading";
 	struct group entry, *group = NULL;
-	char buffer[16384];
 	struct stat device;
 
 	if (!stat(PMCGATE_DEVICE, &device) && device.st_gid &&
 	    device.st_mode & (mode == O_RDWR ? S_IWGRP : S_IRGRP)) {
-		getgrgid_r(device.st_gid, &entry, buffer, sizeof(buffer), &group);
-		return fail(-EACCES,
-			    "no permission to open %s for %s: this process is not in the group %s; root runs 'usermod -aG %s USER', then log in again",
-			    PMCGATE_DEVICE, use, group ? group->gr_name : "that owns it",
-			    group ? group->gr_name : "GROUP");
+		char *buffer = malloc(GROUP_ENTRY_SIZE);
+
+		if (buffer)
+			getgrgid_r(device.st_gid, &entry, buffer, GROUP_ENTRY_SIZE, &group);
+		pmcgate__set_error("no permission to open %s for %s: this process is not in the group %s; root runs 'usermod -aG %s USER', then log in again",
+				   PMCGATE_DEVICE, use, group ? group->gr_name : "that owns it",
+				   group ? group->gr_name : "GROUP");
+		free(buffer);
+		return -EACCES;
 	}
 	return fail(-EACCES,
 		    "no permission to open %s for %s: root installs the udev rule, which gives it to the group pmcgate with mode 0660, and runs 'udevadm trigger'",
@@ -64,7 +74,7 @@ static int open_failed(int err, int mode)
 	return fail(err, "cannot open %s: %s", PMCGATE_DEVICE, strerror(-err));
 }
 
-int pmcgate_open(struct pmcgate **result, int mode)
+static int open_gate(struct pmcgate **result, int mode, bool cpuset)
 {
 	struct pmcgate *gate;
 	int fd;
@@ -73,9 +83,9 @@ int pmcgate_open(struct pmcgate **result, int mode)
 	mode &= ~O_CLOEXEC;
 	if (mode != O_RDONLY && mode != O_RDWR)
 		return fail(-EINVAL, "the mode of pmcgate_open() must be O_RDONLY or O_RDWR");
-	fd = mode == O_RDWR ? open_for_cpuset() : open(PMCGATE_DEVICE, O_RDONLY | O_CLOEXEC);
+	fd = cpuset && mode == O_RDWR ? open_for_cpuset() : open_device(mode);
 	if (fd < 0)
-		return open_failed(mode == O_RDWR ? fd : -errno, mode);
+		return open_failed(fd, mode);
 
 	gate = calloc(1, sizeof(*gate));
 	if (!gate) {
@@ -92,11 +102,44 @@ int pmcgate_open(struct pmcgate **result, int mode)
 	return 0;
 }
 
+int pmcgate_open(struct pmcgate **gate, int mode)
+{
+	return open_gate(gate, mode, true);
+}
+
+/*
+ * The mark is the signal of F_SETSIG, which belongs to the open file and which this
+ * device never sends. It tells one opening of the device from another.
+ */
+int pmcgate__private_open(struct pmcgate **gate, int mode, bool cpuset)
+{
+	static unsigned int opened;
+	int err = open_gate(gate, mode, cpuset);
+	struct stat status = { 0 };
+
+	if (err)
+		return err;
+	fstat((*gate)->fd, &status);
+	(*gate)->device = status.st_rdev;
+	(*gate)->mark = (int)(1 + __atomic_fetch_add(&opened, 1, __ATOMIC_RELAXED) % (NSIG - 1));
+	fcntl((*gate)->fd, F_SETSIG, (*gate)->mark);
+	return 0;
+}
+
+bool pmcgate__private_is_open(const struct pmcgate *gate)
+{
+	struct stat status;
+
+	return !fstat(gate->fd, &status) && S_ISCHR(status.st_mode) &&
+	       status.st_rdev == gate->device && fcntl(gate->fd, F_GETSIG) == gate->mark;
+}
+
 void pmcgate_close(struct pmcgate *gate)
 {
 	if (!gate)
 		return;
-	close(gate->fd);
+	if (!gate->mark || pmcgate__private_is_open(gate))
+		close(gate->fd);
 	free(gate->sampler);
 	free(gate);
 }

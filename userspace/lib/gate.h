@@ -4,6 +4,7 @@
 #define PMCGATE_GATE_H
 
 #include <sys/ioctl.h>
+#include <sys/types.h>
 
 #include "error.h"
 
@@ -15,9 +16,21 @@
 
 struct pmcgate {
 	int fd;
+	dev_t device;			/* these two identify a private gate's descriptor */
+	int mark;
 	struct pmcgate_info info;
 	struct sampler *sampler;	/* made on first use, in one allocation */
 };
+
+/*
+ * A gate that the library keeps for itself. The program does not know of its descriptor,
+ * and may close it and reuse the number. It has the CPUs of the caller's whole @cpuset,
+ * which takes sched_setaffinity(), or else those of the caller's affinity.
+ */
+int pmcgate__private_open(struct pmcgate **gate, int mode, bool cpuset);
+
+/* Whether the descriptor is still the one that was opened. */
+bool pmcgate__private_is_open(const struct pmcgate *gate);
 
 /* The ioctl's result, or a negative errno. */
 static inline int gate_request(const struct pmcgate *gate, unsigned long command,

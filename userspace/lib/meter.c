@@ -25,16 +25,16 @@ static int add_channels(struct pmcgate_meter *meter)
 }
 
 /* Leave @chosen set for the node's CPUs that are to be measured. */
-static int choose_cpus(struct lineup *lineup, const uint32_t *cpus, size_t nr_cpus, bool *chosen)
+static int choose_cpus(struct event_set *set, const uint32_t *cpus, size_t nr_cpus, bool *chosen)
 {
 	const uint32_t usable = PMCGATE_UNIT_ONLINE | PMCGATE_UNIT_MINE;
-	const struct node *node = &lineup->node;
+	const struct node *node = &set->node;
 
 	for (size_t i = 0; i < node->nr_cpus && !nr_cpus; i++)
 		chosen[i] = (node->cpus[i].flags & usable) == usable;
 	for (size_t i = 0; i < nr_cpus; i++) {
 		struct core core;
-		int err = pmcgate__core_init(lineup, cpus[i], &core);
+		int err = pmcgate__core_init(set, cpus[i], &core);
 
 		if (err)
 			return err;
@@ -45,33 +45,33 @@ static int choose_cpus(struct lineup *lineup, const uint32_t *cpus, size_t nr_cp
 
 static int add_cpus(struct pmcgate_meter *meter, const uint32_t *cpus, size_t nr_cpus)
 {
-	const struct node *node = &meter->lineup.node;
-	size_t nr_events = meter->lineup.list.count;
+	const struct node *node = &meter->set.node;
+	size_t nr_events = meter->set.list.count;
 	bool chosen[MAX_CPUS] = { 0 };
 	int err;
 
 	meter->cpus = calloc(node->nr_cpus, sizeof(*meter->cpus));
 	meter->cores = calloc(node->nr_cpus, sizeof(*meter->cores));
-	meter->tracks = calloc(node->nr_cpus, sizeof(*meter->tracks));
-	meter->leaving = calloc(node->nr_cpus, sizeof(*meter->leaving));
-	meter->cells = calloc(node->nr_cpus * nr_events, sizeof(*meter->cells));
-	if (!meter->cpus || !meter->cores || !meter->tracks || !meter->leaving || !meter->cells)
+	meter->cpu_states = calloc(node->nr_cpus, sizeof(*meter->cpu_states));
+	meter->to_release = calloc(node->nr_cpus, sizeof(*meter->to_release));
+	meter->events = calloc(node->nr_cpus * nr_events, sizeof(*meter->events));
+	if (!meter->cpus || !meter->cores || !meter->cpu_states || !meter->to_release || !meter->events)
 		return fail_memory();
 	meter->scope.cpus = meter->cpus;
-	meter->scope.events = meter->lineup.list.names;
+	meter->scope.events = meter->set.list.names;
 	meter->scope.nr_events = nr_events;
 
-	err = choose_cpus(&meter->lineup, cpus, nr_cpus, chosen);
+	err = choose_cpus(&meter->set, cpus, nr_cpus, chosen);
 	for (size_t i = 0; i < node->nr_cpus && !err; i++) {
 		size_t at = meter->scope.nr_cpus;
 
 		if (!chosen[i])
 			continue;
 		meter->cpus[at] = node->cpus[i];
-		meter->tracks[at].cells = meter->cells + at * nr_events;
+		meter->cpu_states[at].events = meter->events + at * nr_events;
 		for (size_t event = 0; event < nr_events; event++)
-			meter->tracks[at].cells[event].base.status = -ENODATA;
-		err = pmcgate__core_init(&meter->lineup, node->cpus[i].unit, &meter->cores[at]);
+			meter->cpu_states[at].events[event].base.status = -ENODATA;
+		err = pmcgate__core_init(&meter->set, node->cpus[i].unit, &meter->cores[at]);
 		meter->scope.nr_cpus += !err;
 	}
 	if (!err && !meter->scope.nr_cpus)
@@ -82,10 +82,12 @@ static int add_cpus(struct pmcgate_meter *meter, const uint32_t *cpus, size_t nr
 static int set_up(struct pmcgate_meter *meter, const char *events, const uint32_t *cpus,
 		  size_t nr_cpus, unsigned int flags)
 {
-	const struct event_list *list = &meter->lineup.list;
-	int err = pmcgate__lineup_load(meter->gate, events, &meter->lineup);
+	const struct event_list *list = &meter->set.list;
+	int err = pmcgate__event_set_load(meter->gate, events, &meter->set);
 	size_t most_ops;
 
+	if (!err && meter->set.rejected)
+		err = pmcgate__event_error(&meter->set, 0);
 	if (!err && list->dram)
 		err = add_channels(meter);
 	if (!err && list->count)
@@ -99,9 +101,9 @@ static int set_up(struct pmcgate_meter *meter, const char *events, const uint32_
 
 	err = pmcgate__meter_arrange(meter);
 	for (size_t i = 0; i < meter->scope.nr_cpus && !err; i++) {
-		err = pmcgate__core_check(&meter->lineup, &meter->cores[i], flags & PMCGATE_MULTIPLEX);
-		meter->tracks[i].rotates = meter->cores[i].seated != all_events(list);
-		meter->scope.multiplexed |= meter->tracks[i].rotates;
+		err = pmcgate__core_check(&meter->set, &meter->cores[i], flags & PMCGATE_MULTIPLEX);
+		meter->cpu_states[i].rotates = meter->cores[i].assigned != all_events(list);
+		meter->scope.multiplexed |= meter->cpu_states[i].rotates;
 	}
 	return err ?: pmcgate_meter_restart(meter);
 }
@@ -133,15 +135,15 @@ void pmcgate_meter_destroy(struct pmcgate_meter *meter)
 		return;
 	pmcgate__unplan(meter->gate, meter->plan);
 	if (meter->scope.nr_cpus)
-		pmcgate__unseat(&meter->lineup, meter->cores, NULL, meter->scope.nr_cpus);
-	pmcgate__lineup_free(&meter->lineup);
+		pmcgate__unassign(&meter->set, meter->cores, NULL, meter->scope.nr_cpus);
+	pmcgate__event_set_free(&meter->set);
 	free(meter->ops);
 	free(meter->readings);
 	free(meter->cpus);
 	free(meter->cores);
-	free(meter->tracks);
-	free(meter->leaving);
-	free(meter->cells);
+	free(meter->cpu_states);
+	free(meter->to_release);
+	free(meter->events);
 	free(meter);
 }
 
@@ -178,26 +180,26 @@ int pmcgate_meter_readings(const struct pmcgate_meter *meter, enum pmcgate_windo
 	return 0;
 }
 
-static struct pmcgate_count count_of(const struct track *track, enum pmcgate_window window,
+static struct pmcgate_count count_of(const struct cpu_state *cpu_state, enum pmcgate_window window,
 				     size_t event)
 {
-	const struct yield *yield = &track->cells[event].yields[window];
+	const struct window_count *counted = &cpu_state->events[event].windows[window];
 	struct pmcgate_count count = {
-		.value = yield->value, .share = 1, .status = yield->status,
-		.time_ns = track->start_ns[OPEN_WINDOW],
-		.interval_ns = track->start_ns[OPEN_WINDOW] - track->start_ns[window],
+		.value = counted->value, .share = 1, .status = counted->status,
+		.time_ns = cpu_state->start_ns[OPEN_WINDOW],
+		.interval_ns = cpu_state->start_ns[OPEN_WINDOW] - cpu_state->start_ns[window],
 	};
 
-	if (count.status != PMCGATE_OK || !track->rotates)
+	if (count.status != PMCGATE_OK || !cpu_state->rotates)
 		return count;
-	if (!yield->counted_ns) {
+	if (!counted->counted_ns) {
 		count.status = PMCGATE_UNCOUNTED;
 		return count;
 	}
 	count.status = PMCGATE_ESTIMATE;
-	if (yield->counted_ns < count.interval_ns) {
-		count.value = extrapolate(yield->value, yield->counted_ns, count.interval_ns);
-		count.share = (double)yield->counted_ns / (double)count.interval_ns;
+	if (counted->counted_ns < count.interval_ns) {
+		count.value = extrapolate(counted->value, counted->counted_ns, count.interval_ns);
+		count.share = (double)counted->counted_ns / (double)count.interval_ns;
 	}
 	return count;
 }
@@ -205,7 +207,7 @@ static struct pmcgate_count count_of(const struct track *track, enum pmcgate_win
 int pmcgate_meter_count(const struct pmcgate_meter *meter, enum pmcgate_window window,
 			const char *name, int socket, int cpu, struct pmcgate_count *count)
 {
-	int event = pmcgate__events_find(&meter->lineup.list, name);
+	int event = pmcgate__events_find(&meter->set.list, name);
 	size_t first = 0, end = is_window(window) ? meter->scope.nr_cpus : 0;
 	struct pmcgate_count sum = { 0 };
 	struct tally tally = { 0 };
@@ -225,7 +227,7 @@ int pmcgate_meter_count(const struct pmcgate_meter *meter, enum pmcgate_window w
 
 		if (socket != PMCGATE_ALL && (int)meter->cpus[i].socket != socket)
 			continue;
-		part = count_of(&meter->tracks[i], window, event);
+		part = count_of(&meter->cpu_states[i], window, event);
 		tally_add(&tally, part.status, part.time_ns, part.interval_ns);
 		if (has_value(part.status)) {
 			sum.value += part.value;

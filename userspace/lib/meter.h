@@ -4,37 +4,37 @@
 #define PMCGATE_METER_H
 
 #include "dram.h"
-#include "seat.h"
+#include "assign.h"
 
 /* Beside the public windows: since the last sample. */
 enum { OPEN_WINDOW = PMCGATE_WHOLE + 1, NR_WINDOWS };
 
 /* What one counter gave in a window. */
-struct yield {
+struct window_count {
 	uint64_t value;
 	uint64_t counted_ns;
 	enum pmcgate_status status;
 };
 
 /* One event on one CPU. */
-struct cell {
+struct event_state {
 	struct pmcgate_op base;		/* its last count; status not 0 if it has none */
-	struct yield yields[NR_WINDOWS];
+	struct window_count windows[NR_WINDOWS];
 };
 
 /* One CPU. */
-struct track {
+struct cpu_state {
 	bool rotates;
 	uint64_t start_ns[NR_WINDOWS];	/* the open window starts where the others end */
-	struct cell *cells;
+	struct event_state *events;
 };
 
 struct pmcgate_meter {
 	struct pmcgate *gate;
 	struct pmcgate_scope scope;
-	struct lineup lineup;
+	struct event_set set;
 
-	/* The channels' counts, then those of each CPU's seated events. */
+	/* The channels' counts, then those of each CPU's assigned events. */
 	uint32_t plan;
 	struct pmcgate_op *ops;
 	size_t nr_ops;
@@ -48,12 +48,12 @@ struct pmcgate_meter {
 	/* Each has an entry for each CPU of the scope. */
 	struct pmcgate_unit_info *cpus;
 	struct core *cores;
-	struct track *tracks;
-	uint64_t *leaving;		/* scratch: the events to unseat */
-	struct cell *cells;
+	struct cpu_state *cpu_states;
+	uint64_t *to_release;		/* scratch: the events that give up their counters */
+	struct event_state *events;
 };
 
-/* Seat what is missing, and plan the counts. */
+/* Assign counters to the events that lack one, and plan the counts. */
 int pmcgate__meter_arrange(struct pmcgate_meter *meter);
 
 #endif /* PMCGATE_METER_H */

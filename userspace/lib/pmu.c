@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The node's CPUs, and the counters of each kind of core. */
+#include <linux/perf_event.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "pmu.h"
 
@@ -60,6 +64,52 @@ static int add_pmu(struct node *node, uint32_t layout)
 	return load_pmu(node->gate, &pmus[node->nr_pmus++]);
 }
 
+bool pmcgate__kind_read(const char *kind, const char *file, char *text, size_t size)
+{
+	char path[384];
+	ssize_t length;
+	int fd;
+
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/%s", kind, file);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	length = read(fd, text, size - 1);
+	close(fd);
+	text[length > 0 ? length : 0] = '\0';
+	text[strcspn(text, "\n")] = '\0';
+	return *text;
+}
+
+static void find_kinds(struct node *node)
+{
+	static const char *const hybrid[MAX_KINDS] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
+	const struct pmcgate_unit_info *cpu;
+
+	for (size_t i = 0; i < MAX_KINDS && !strcmp(node->gate->info.vendor, INTEL); i++) {
+		char type[16], cpus[16];
+
+		if (!pmcgate__kind_read(hybrid[i], "type", type, sizeof(type)))
+			break;
+		if (!pmcgate__kind_read(hybrid[i], "cpus", cpus, sizeof(cpus)))
+			continue;
+		cpu = pmcgate__cpu_find(node->cpus, node->nr_cpus, strtoul(cpus, NULL, 10));
+		if (cpu)
+			node->kinds[node->nr_kinds++] = (struct core_kind){
+				hybrid[i], strtoul(type, NULL, 10), cpu->unit,
+				pmcgate__node_pmu(node, cpu->layout),
+			};
+	}
+	if (node->nr_kinds)
+		return;
+	for (cpu = node->cpus; cpu < node->cpus + node->nr_cpus - 1; cpu++)
+		if (cpu->flags & PMCGATE_UNIT_ONLINE)
+			break;
+	node->kinds[node->nr_kinds++] = (struct core_kind){
+		"cpu", PERF_TYPE_RAW, cpu->unit, pmcgate__node_pmu(node, cpu->layout),
+	};
+}
+
 int pmcgate__node_load(struct pmcgate *gate, struct node *node)
 {
 	size_t count;
@@ -76,6 +126,8 @@ int pmcgate__node_load(struct pmcgate *gate, struct node *node)
 	if (!err && !node->nr_cpus)
 		err = fail(-ENODEV,
 			   "this CPU shows no core counters: a virtual machine needs a virtual PMU");
+	if (!err)
+		find_kinds(node);
 	return err;
 }
 

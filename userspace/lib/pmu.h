@@ -5,6 +5,8 @@
 
 #include "gate.h"
 
+#define INTEL		"GenuineIntel"
+
 #define MAX_COUNTERS	32
 #define MAX_FILTERS	4
 
@@ -34,13 +36,28 @@ struct pmu {
 	struct pmcgate_event_info *builtins;
 };
 
+#define MAX_KINDS	3
+
+/* A core PMU as perf knows it. A hybrid CPU has one for each kind of core. */
+struct core_kind {
+	const char *name;	/* in sysfs: "cpu", "cpu_core", "cpu_atom" or "cpu_lowpower" */
+	uint32_t perf_type;
+	uint32_t cpu;		/* one of that kind */
+	const struct pmu *pmu;
+};
+
 struct node {
 	struct pmcgate *gate;
 	struct pmcgate_unit_info *cpus;		/* ascending; the gate's and the others */
 	size_t nr_cpus;
 	struct pmu *pmus;
 	size_t nr_pmus;
+	struct core_kind kinds[MAX_KINDS];
+	size_t nr_kinds;
 };
+
+/* The first line of a file of perf's PMU of that name in sysfs. False if there is none. */
+bool pmcgate__kind_read(const char *kind, const char *file, char *text, size_t size);
 
 /* Fails if no CPU has a PMU. Free the node either way. */
 int pmcgate__node_load(struct pmcgate *gate, struct node *node);
@@ -51,11 +68,5 @@ const struct pmcgate_unit_info *pmcgate__cpu_find(const struct pmcgate_unit_info
 						  size_t count, uint32_t cpu);
 
 const struct pmu *pmcgate__node_pmu(const struct node *node, uint32_t layout);
-
-/*
- * Ask for RDPMC for the whole process. Afterwards pmcgate_rdpmc_operands is 0
- * if the kernel forbids it.
- */
-int pmcgate__rdpmc_grant(void);
 
 #endif /* PMCGATE_PMU_H */

@@ -13,12 +13,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "host.h"
 #include "pmu.h"
 
 uint64_t pmcgate_rdpmc_operands;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct node granted;	/* has a gate once the grant was asked for */
+static bool asked;		/* by this process, so that "granted" is loaded */
+static struct node granted;
 static bool wanted;		/* by this process or one that it was forked from */
 
 /* The child has the mapping but not the right. Its first read asks again. */
@@ -26,6 +28,7 @@ static void after_fork(void)
 {
 	pthread_mutex_init(&lock, NULL);
 	pmcgate_rdpmc_operands = 0;
+	asked = false;
 	pmcgate_close(granted.gate);
 	pmcgate__node_free(&granted);
 }
@@ -55,7 +58,7 @@ static int grant(void)
 		return fail_memory();
 	__atomic_store_n(&wanted, true, __ATOMIC_RELEASE);
 
-	err = pmcgate_open(&gate, O_RDWR) ?: pmcgate__need_cores(gate) ?:
+	err = pmcgate__private_open(&gate, O_RDWR, true) ?: pmcgate__need_cores(gate) ?:
 	      pmcgate__node_load(gate, &node);
 	if (err) {
 		pmcgate__node_free(&node);
@@ -63,33 +66,41 @@ static int grant(void)
 		return err;
 	}
 	granted = node;
-	if (mmap(NULL, getpagesize(), PROT_NONE, MAP_SHARED, gate->fd, PMCGATE_RDPMC_OFFSET) !=
+	if (!pmcgate__under_valgrind() &&
+	    mmap(NULL, getpagesize(), PROT_NONE, MAP_SHARED, gate->fd, PMCGATE_RDPMC_OFFSET) !=
 	    MAP_FAILED)
 		__atomic_store_n(&pmcgate_rdpmc_operands, operands_of_every_core(&node),
 				 __ATOMIC_RELEASE);
 	return 0;
 }
 
-int pmcgate__rdpmc_grant(void)
+/* Afterwards pmcgate_rdpmc_operands is 0 if the instruction is forbidden. */
+static int grant_once(void)
 {
+	struct interruptions saved;
 	int err;
 
+	if (__atomic_load_n(&asked, __ATOMIC_ACQUIRE))
+		return 0;
+	pmcgate__interruptions_hold(&saved);
 	pthread_mutex_lock(&lock);
-	err = granted.gate ? 0 : grant();
+	err = asked ? 0 : grant();
+	__atomic_store_n(&asked, !err, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&lock);
+	pmcgate__interruptions_allow(&saved);
 	return err;
 }
 
 int pmcgate_rdpmc_enable(struct pmcgate *gate)
 {
-	return pmcgate__need_cores(gate) ?: pmcgate__rdpmc_grant();
+	return pmcgate__need_cores(gate) ?: grant_once();
 }
 
 static int renew(void)
 {
 	if (!__atomic_load_n(&wanted, __ATOMIC_ACQUIRE))
 		return fail(-EPERM, "call pmcgate_rdpmc_enable() before pmcgate_rdpmc()");
-	return pmcgate__rdpmc_grant();
+	return grant_once();
 }
 
 bool pmcgate_rdpmc_is_direct(void)

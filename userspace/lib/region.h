@@ -1,213 +1,150 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Regions. A thread times and counts its own calls in its own slots, with no
- * lock and no system call. Nothing checks those reads as they happen: a check
- * of a CPU's counters comes later, and voids whatever ran there since the last.
+ * Regions. A thread times and counts its own calls in its own slots, with no lock. A signal
+ * handler may do the same in the middle of that, and may never return to it.
  */
 #ifndef PMCGATE_REGION_H
 #define PMCGATE_REGION_H
 
 #include <pthread.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "dram.h"
-#include "seat.h"
-#include "wire.h"
+#include "host.h"
+#include "task.h"
 
 #define MAX_REGION_NAME	1023
 #define NR_HINTS	2048
-
-#define NO_CPU		(-1)
-#define SEVERAL_CPUS	(-2)
-
-/* What spoils a thread's open calls. One sum holds both, so that an end compares once. */
-#define INTRUSION	1ULL		/* another thread used a region on its CPU */
-#define MOVE		(1ULL << 40)	/* it changed CPU */
+#define NR_BUCKETS	2048
+#define PAGE_ALIGNED	__attribute__((aligned(4096)))
 
 /* For what one thread writes and a reporting thread reads. They compile to plain moves. */
 #define PEEK(variable)		__atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define POKE(variable, value)	__atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
 
-struct accrual {
-	uint64_t start;		/* of the open call */
-	uint64_t sum;
-};
-
-/* What audits have found for a slot. */
-struct absence {
-	uint64_t audited_ticks;	/* of its switched_ticks */
-	uint64_t covered_ticks;	/* the same, once the audit under way is done */
-	uint64_t waited_ns;	/* by the thread for its CPU, between the audits around those calls */
-	bool unknown;		/* the kernel would not say, so the worst has to be assumed */
-	enum pmcgate_status verdict;
+/* What the calls that have ended add up to: one thread's, or those of threads that have exited. */
+struct totals {
+	uint64_t calls;
+	uint64_t ticks;
+	uint64_t missing;	/* the events that were not open during some call */
+	bool failed;		/* the counters could not be read in some call */
+	bool pending;		/* calls have ended inside one that has not, and are not measured yet */
+	struct task_reading *events;
 };
 
 /* One thread's use of one region. */
 struct slot {
-	struct region *region;
 	const char *literal;	/* an address that always holds its name, or NULL */
+	struct region *region;
 	uint32_t depth;		/* calls begun and not ended; only the outermost is measured */
-	int cpu;		/* where its calls began */
-	uint64_t breaks;	/* the thread's, when the open call began */
+	uint32_t opening;	/* the thread's, when the open call began */
+	bool visiting;		/* it is among the region's threads inside */
 	uint64_t start_tick;
-	uint64_t calls;
-	uint64_t ticks;
-	uint64_t trips;		/* the wire's, when the open call began */
-	uint64_t switched_ticks;	/* of the calls in which it tripped */
-	uint64_t check;		/* how many checks had begun when its last call ended */
-	uint64_t uncounted;	/* events that had no counter during some call */
-	enum pmcgate_status spoilt;	/* some call was migrated or shared */
-	struct absence absence;
+	struct totals totals;
+	struct slot *same_hash;
+	struct slot *in_thread;
 	struct slot *prev, *next;	/* in the region */
-	struct slot *sibling;	/* in the thread's audit */
-	UT_hash_handle hh;		/* in the thread */
-	struct accrual events[];
+	struct task_reading start[];	/* of each event; then the events of the totals */
 };
 
 struct region {
 	const char *name;
+	struct region *same_hash;
+	struct region *next;	/* in the order of first use */
 	struct slot *slots;
-	struct slot *retired;	/* among them: the sum of the threads that have exited */
-	uint32_t nr_retired;
-	uint64_t longest_retired;	/* ticks */
+	struct totals exited;
+	uint32_t nr_exited;	/* threads */
+	uint64_t longest_exited;	/* ticks */
 	bool abandoned;		/* by a thread that exited inside */
-	enum pmcgate_status voided[MAX_EVENTS];
-	UT_hash_handle hh;
 
+	bool dram_stuck;	/* a thread jumped out of a sample, and dram_lock stays taken */
+	uint64_t dram_turns;	/* how often that lock was taken */
 	pthread_mutex_t dram_lock;	/* guards the rest */
 	uint32_t inside;	/* threads */
 	bool owing;		/* a call has ended whose traffic is still in the open visit */
-	uint64_t visits;	/* from the first thread in to the last one out */
+	uint64_t visits;
 	uint64_t first_ns, last_ns;
 	struct pmcgate_reading *entry;	/* of each channel, when this visit began */
 	struct pmcgate_reading sums[];	/* of each channel, as the end of a span from zero */
 };
 
-/* A counter as a thread reads it. */
-struct dial {
-	uint64_t value;		/* its raw value at the last read, extended to 64 bits */
-	uint64_t mask;
-	uint32_t operand;
-};
-
-/* What a check of a CPU leaves for its threads. */
-struct anchor {
-	uint64_t offset;	/* from the module's total to the extended raw value */
-	uint32_t generation;
-};
-
-/* One CPU on which regions have run. */
-struct lane {
-	struct core core;
-	uint64_t checked;	/* the number of its last check */
-	struct anchor anchors[MAX_EVENTS];
-	const struct thread *last_user;	/* the last to begin or end a region here */
-	struct lane *next;
-};
-
-/* A thread as the scheduler knows it. The process's lock guards it. */
-struct audit {
-	pthread_t pthread;
-	char task[32];		/* its directory in /proc */
-	uint64_t migrations, waited_ns;	/* at the last audit */
-	struct slot *slots;
-};
-
 struct thread {
-	struct wire wire;
-	struct process *process;
-	struct slot *slots;
-	size_t nr_events;
-	bool dram;
-
-	int cpu;		/* whose counters the dials follow */
-	uint64_t breaks;	/* the sum of each MOVE and INTRUSION that was seen */
-	const struct thread **last_user;	/* of that CPU's lane */
-	uint64_t upsets;	/* the process's, when the lane was copied */
-	uint64_t uncounted;
-	struct dial *direct_end;	/* of the dials read by RDPMC: all, or none */
-	uint64_t tick;		/* of the last read */
-	uint64_t horizon;	/* ticks after which a counter may have wrapped unseen */
-	struct dial dials[MAX_EVENTS];
-	struct lane lane;	/* a copy, to be used without the lock */
-	struct audit audit;
-	struct thread *prev, *next;	/* in the process */
+	/* A forked child finds these two empty, and so never uses its parent's slots. */
 	struct slot *hints[NR_HINTS];	/* by the address of a name */
+	struct slot *buckets[NR_BUCKETS];
+
+	struct process *process PAGE_ALIGNED;
+	bool dram;
+	uint32_t opening;	/* how often its counters were opened */
+	struct slot *slots;
+	struct arena arena;	/* of the slots */
+	struct thread *prev, *next;	/* in the process */
+	struct task_counters counters;
 };
 
 struct process {
-	struct pmcgate *gate;
-	const struct sampler *sampler;	/* NULL without "dram" */
-	struct lineup lineup;
-	uint64_t start_tick, start_ns;
-	uint64_t checks;	/* begun */
-	uint64_t upsets;	/* times that some lane's seats have changed */
+	bool original;		/* false in a forked child */
 
-	pthread_mutex_t lock;	/* guards the rest, and the regions' lists of slots */
-	struct region *regions;
-	struct lane *lanes;
+	struct pmcgate *gate PAGE_ALIGNED;	/* replaced if the program closes its descriptor */
+	const struct sampler *sampler;	/* NULL unless DRAM is counted */
+	char dram_reason[MESSAGE_SIZE];	/* why not, if it was asked for */
+	uint64_t start_tick, start_ns;
+
+	pthread_mutex_t lock;	/* guards the rest, and the regions' slots and exited threads */
+	struct event_set set;
+	struct region *regions, *last_region;
+	size_t nr_regions;
+	struct region *buckets[NR_BUCKETS];
+	struct arena arena;	/* of the regions */
 	struct thread *threads;
-	struct process *parent;	/* from before a fork; only kept reachable */
+	bool ended;		/* by exit() or dlclose() */
 };
 
-static inline uint64_t read_tick(void)
+/* FNV-1a. */
+static inline size_t bucket_of(const char *name)
 {
-	return __builtin_ia32_rdtsc();
-}
+	uint32_t hash = 2166136261U;
 
-/* The time stamp counter's rate, from the whole run so far. */
-static inline uint64_t ticks_to_ns(const struct process *process, uint64_t ticks)
-{
-	uint64_t run_ns = now_ns() - process->start_ns;
-
-	return extrapolate(ticks, read_tick() - process->start_tick, run_ns);
-}
-
-static inline uint64_t turn_dial(struct dial *dial)
-{
-	uint64_t raw = pmcgate_rdpmc_instruction(dial->operand);
-
-	dial->value += (raw - dial->value) & dial->mask;
-	return dial->value;
+	while (*name)
+		hash = (hash ^ (unsigned char)*name++) * 16777619U;
+	return hash % NR_BUCKETS;
 }
 
 /*
- * A counter adds less than 2 to this power in a tick. Occupancy events add
- * dozens a cycle, but only slow and narrow cores have 40-bit counters.
+ * region_process.c. Whoever calls these, or takes the process's lock, holds
+ * interruptions off.
  */
-#define WIDE_RATE_SHIFT 8
-
-static inline unsigned int rate_shift(unsigned int width)
-{
-	return width > 40 ? WIDE_RATE_SHIFT : 4;
-}
-
-/* region_process.c */
-extern __thread struct thread *pmcgate__thread __attribute__((tls_model("initial-exec")));
-int pmcgate__thread_start(void);
-
-/* For the way out: exit() from a signal handler may find a lock held by its own thread. */
-#define EXITED_INSIDE "pmcgate: no region report: the program exited from inside a region call\n"
-bool pmcgate__lock_or_give_up(pthread_mutex_t *lock);
-
 int pmcgate__process(struct process **process);
-int pmcgate__slot_create(struct thread *thread, const char *name, struct slot **slot);
 
-/* region_core.c. Those that take a process need its lock. */
-int pmcgate__lane_get(struct process *process, int cpu, struct lane **lane);
-void pmcgate__check_all(struct process *process);
-void pmcgate__thread_attach(struct thread *thread, int cpu);
-void pmcgate__thread_count(struct thread *thread);
+/* The errno with which pmcgate__process() has failed for good, or 0. It needs no such care. */
+int pmcgate__process_refusal(void);
 
-/* region_audit.c. The first is for the thread itself, and the second needs the process's lock. */
-void pmcgate__audit_start(struct audit *audit);
-void pmcgate__audit(struct thread *thread);
+/* The gate, opened again if the program has closed it. It needs the process's lock. */
+struct pmcgate *pmcgate__process_gate(struct process *process);
 
-/* region_dram.c */
-int pmcgate__visit_begin(const struct process *process, struct region *region);
-int pmcgate__visit_end(const struct process *process, struct region *region);
+/* For the way out: calls @report with the process, or with NULL and why nothing was measured. */
+void pmcgate__process_report(void (*report)(struct process *process, const char *refusal));
+
+/* region_thread.c. These too need interruptions held off. */
+extern __thread struct thread *pmcgate__thread;
+int pmcgate__threads_init(void);
+void pmcgate__threads_forget(struct process *process);
+void pmcgate__threads_end(struct process *process);
+
+/* Makes the calling thread's slot, and first the thread and the region if they are new. */
+int pmcgate__slot_create(const char *name, struct slot **slot);
+
+/* NULL if there is none. It needs the process's lock. */
+struct region *pmcgate__region_find(const struct process *process, const char *name);
+
+/* For a thread whose descriptors the program has closed. */
+void pmcgate__thread_reopen(struct thread *thread);
+
+/* region_dram.c. A visit lasts from the first thread in to the last one out. */
+int pmcgate__visit_begin(struct process *process, struct slot *slot);
+int pmcgate__visit_end(struct process *process, struct slot *slot);
+
+/* Takes the region's dram_lock, unless its holder is never going to give it back. */
+bool pmcgate__dram_lock(struct region *region);
 
 /* region_result.c. These need the process's lock. */
 struct summary {
@@ -217,11 +154,27 @@ struct summary {
 	struct pmcgate_count counts[MAX_EVENTS];
 };
 
-/* Gather first, check next, and judge last: the check then covers every figure. */
 void pmcgate__summary_gather(const struct process *process, struct region *region,
 			     struct summary *summary);
-void pmcgate__summary_judge(const struct process *process, const struct region *region,
-			    struct summary *summary);
+
+/* Why an event has no value, where its status alone does not say; else NULL. */
+const char *pmcgate__summary_reason(const struct process *process, const struct summary *summary,
+				    size_t event);
+
+/* Adds @part, which its thread may be writing, to @sum. */
+void pmcgate__totals_add(struct totals *sum, const struct totals *part, size_t nr_events);
+
+/* region_exit.c */
+#define EXITED_INSIDE "pmcgate: no region report: the program exited from inside a region call\n"
+
+/* Arranges for the report. It is called once, at the first region. */
+int pmcgate__exit_init(void);
+
+/* exit() from the handler of a fault may find a lock held by its own thread. */
+bool pmcgate__lock_or_give_up(pthread_mutex_t *lock);
+
+/* An environment variable, or NULL if it is empty. */
+const char *pmcgate__setting(const char *name);
 
 /* region_report.c */
 void pmcgate__report(struct process *process, const char *output);

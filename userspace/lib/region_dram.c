@@ -2,15 +2,45 @@
 /* A region's DRAM traffic. It is the node's, so it counts once however many threads are inside. */
 #include "region.h"
 
-int pmcgate__visit_begin(const struct process *process, struct region *region)
+/*
+ * A signal handler that leaves by longjmp() may take a thread out of a sample for good.
+ * Blocking signals would triple the system calls, so the others wait only for as long as
+ * the lock changes hands.
+ */
+bool pmcgate__dram_lock(struct region *region)
 {
-	int err = 0;
+	bool taken = !pthread_mutex_trylock(&region->dram_lock);
 
-	pthread_mutex_lock(&region->dram_lock);
-	if (!region->inside++)
-		err = pmcgate__dram_sample(process->gate, process->sampler, true, region->entry);
-	pthread_mutex_unlock(&region->dram_lock);
-	return err;
+	while (!taken && !PEEK(region->dram_stuck)) {
+		uint64_t turns = PEEK(region->dram_turns);
+
+		taken = pmcgate__lock_or_give_up(&region->dram_lock);
+		if (!taken && turns == PEEK(region->dram_turns))
+			POKE(region->dram_stuck, true);
+	}
+	if (taken)
+		POKE(region->dram_turns, region->dram_turns + 1);
+	return taken;
+}
+
+static int sample(struct pmcgate *gate, bool baseline, struct pmcgate_reading *readings)
+{
+	return pmcgate__dram_sample(gate, gate->sampler, baseline, readings);
+}
+
+/* No other file knows the module's ioctls, so these errors mean that the descriptor is gone. */
+static bool renew_gate(struct process *process, int err)
+{
+	struct interruptions saved;
+
+	if (err != -EBADF && err != -ENOTTY && err != -EINVAL)
+		return false;
+	pmcgate__interruptions_hold(&saved);
+	pthread_mutex_lock(&process->lock);
+	pmcgate__process_gate(process);
+	pthread_mutex_unlock(&process->lock);
+	pmcgate__interruptions_allow(&saved);
+	return true;
 }
 
 /* Unscaled, so that visits shorter than a rotated channel's turn still add up to an estimate. */
@@ -25,21 +55,62 @@ static void add_span(struct pmcgate_reading *sum, const struct pmcgate_reading *
 	sum->time_ns += leave->time_ns - entry->time_ns;
 }
 
-int pmcgate__visit_end(const struct process *process, struct region *region)
+/* A thread that is still alone inside may enter again, for a new sample. */
+static int enter(struct pmcgate *gate, struct slot *slot)
 {
-	struct pmcgate_reading leave[process->sampler->nr_channels];
-	int err = 0;
+	struct region *region = slot->region;
 
-	pthread_mutex_lock(&region->dram_lock);
+	region->inside += !slot->visiting;
+	slot->visiting = true;
+	return region->inside == 1 ? sample(gate, true, region->entry) : 0;
+}
+
+static int leave(struct pmcgate *gate, struct slot *slot)
+{
+	struct pmcgate_reading readings[gate->sampler->nr_channels];
+	struct region *region = slot->region;
+	int err;
+
+	slot->visiting = false;
 	region->owing = --region->inside;
-	if (!region->inside) {
-		err = pmcgate__dram_sample(process->gate, process->sampler, false, leave);
-		for (size_t i = 0; i < process->sampler->nr_channels; i++)
-			add_span(&region->sums[i], &region->entry[i], &leave[i]);
-		if (!region->visits++)
-			region->first_ns = region->entry[0].time_ns;
-		region->last_ns = leave[0].time_ns;
-	}
-	pthread_mutex_unlock(&region->dram_lock);
+	if (region->inside)
+		return 0;
+	err = sample(gate, false, readings);
+	for (size_t i = 0; i < gate->sampler->nr_channels; i++)
+		add_span(&region->sums[i], &region->entry[i], &readings[i]);
+	if (!region->visits++)
+		region->first_ns = region->entry[0].time_ns;
+	region->last_ns = readings[0].time_ns;
 	return err;
+}
+
+static int with_lock(const struct process *process, struct slot *slot,
+		     int (*step)(struct pmcgate *gate, struct slot *slot))
+{
+	int saved_errno = errno, cancel_state, err;
+	struct region *region = slot->region;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	if (pmcgate__dram_lock(region)) {
+		err = step(PEEK(process->gate), slot);
+		pthread_mutex_unlock(&region->dram_lock);
+	} else {
+		err = fail(-EDEADLK, "a signal handler jumped out of a call of the region '%s'",
+			   region->name);
+	}
+	pthread_setcancelstate(cancel_state, NULL);
+	errno = saved_errno;
+	return err;
+}
+
+int pmcgate__visit_begin(struct process *process, struct slot *slot)
+{
+	int err = with_lock(process, slot, enter);
+
+	return err && renew_gate(process, err) ? with_lock(process, slot, enter) : err;
+}
+
+int pmcgate__visit_end(struct process *process, struct slot *slot)
+{
+	return slot->visiting ? with_lock(process, slot, leave) : 0;
 }

@@ -1,22 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* The life of regions' state: first use, threads that come and go, fork and exit. */
-#include <sched.h>
-#include <signal.h>
+/* What all threads' regions share: set up at the first use, and left behind by fork and exit. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <utlist.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "region.h"
 
-#define DEFAULT_CORE_EVENTS	"instructions,cycles"
-#define PATIENCE_S		3
-
-__thread struct thread *pmcgate__thread __attribute__((tls_model("initial-exec")));
+#define DEFAULT_EVENTS DRAM_EVENT ",instructions,cycles"
 
 static pthread_mutex_t setup_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct process *current, *inherited;
-static pthread_key_t thread_key;
+static struct process *current;
 
 /* The first attempt decides, so that a program without the module pays for one. */
 static struct {
@@ -25,47 +19,39 @@ static struct {
 	char message[MESSAGE_SIZE];
 } refusal;
 
-static const char *setting(const char *name)
+/* Only a descriptor that may write has core events, and DRAM on isolated CPUs. */
+static int open_gate(struct pmcgate **gate)
 {
-	const char *value = secure_getenv(name);
+	int err = pmcgate__private_open(gate, O_RDWR, false);
 
-	return value && *value ? value : NULL;
+	return err == -EACCES ? pmcgate__private_open(gate, O_RDONLY, false) : err;
 }
 
-static int use_events(struct process *process, const char *events, bool strict)
+/* The old gate is never freed, since other threads may be using it. */
+struct pmcgate *pmcgate__process_gate(struct process *process)
 {
-	struct lineup *lineup = &process->lineup;
-	struct lane *lane;
-	int err = pmcgate__lineup_load(process->gate, events, lineup);
+	const struct sampler *sampler;
+	struct pmcgate *gate;
 
-	if (!err && lineup->list.dram)
-		err = pmcgate__sampler(process->gate, &process->sampler);
-	if (!err && lineup->list.count) {
-		err = pmcgate__rdpmc_grant();
-		lineup->operands = PEEK(pmcgate_rdpmc_operands);
-		err = err ?: pmcgate__lane_get(process, sched_getcpu(), &lane);
-		if (!err && strict)
-			err = pmcgate__core_check(lineup, &lane->core, false);
-	}
-	if (err) {
-		pmcgate__lineup_free(lineup);
-		free(process->lanes);
-		process->lanes = NULL;
-		process->sampler = NULL;
-	}
-	return err;
+	if (process->ended || pmcgate__private_is_open(process->gate) || open_gate(&gate))
+		return process->gate;
+	if (process->sampler && (pmcgate__sampler(gate, &sampler) ||
+				 sampler->nr_channels != process->sampler->nr_channels))
+		pmcgate_close(gate);
+	else
+		POKE(process->gate, gate);
+	return process->gate;
 }
 
-/* What was asked for must work in full. The default is as much of it as this node allows. */
+/* An event that cannot be counted costs only itself. One of the defaults is dropped silently. */
 static int set_up(struct process *process)
 {
-	const char *events = setting("PMCGATE_EVENTS"), *output = setting("PMCGATE_OUTPUT");
-	bool cores = !events || pmcgate_events_need_cores(events);
-	int err = pmcgate_open(&process->gate, cores ? O_RDWR : O_RDONLY);
+	const char *events = pmcgate__setting("PMCGATE_EVENTS");
+	const char *output = pmcgate__setting("PMCGATE_OUTPUT");
+	struct event_set *set = &process->set;
+	int err = open_gate(&process->gate);
 	char *path = NULL;
 
-	if (err == -EACCES && !events)
-		err = pmcgate_open(&process->gate, O_RDONLY);
 	if (err)
 		return err;
 	refusal.reported = true;
@@ -76,237 +62,136 @@ static int set_up(struct process *process)
 	if (err)
 		return fail(err, "PMCGATE_OUTPUT: %s", pmcgate_error());
 
-	if (events) {
-		err = use_events(process, events, true);
-		return err ? fail(err, "PMCGATE_EVENTS: %s", pmcgate_error()) : 0;
+	err = pmcgate__event_set_load(process->gate, events ?: DEFAULT_EVENTS, set);
+	if (!err && !events && set->rejected) {
+		pmcgate__event_set_free(set);
+		err = pmcgate__event_set_load(process->gate, DRAM_EVENT, set);
 	}
-	if (!use_events(process, DRAM_EVENT "," DEFAULT_CORE_EVENTS, false) ||
-	    !use_events(process, DEFAULT_CORE_EVENTS, false))
-		return 0;
-	return use_events(process, DRAM_EVENT, false);
+	if (err)
+		return fail(err, "PMCGATE_EVENTS: %s", pmcgate_error());
+	pmcgate__task_prepare(set);
+
+	if (set->list.dram && pmcgate__sampler(process->gate, &process->sampler)) {
+		snprintf(process->dram_reason, sizeof(process->dram_reason), "%s", pmcgate_error());
+		set->list.dram = events || !set->list.count;
+	}
+	return 0;
 }
 
-static void fold(struct slot *into, const struct slot *slot, size_t nr_events)
+/* A child starts with nothing, and keeps none of its parent's counters open. */
+static void forget_parent(void)
 {
-	struct region *region = slot->region;
-
-	region->abandoned |= slot->depth != 0;
-	if (!slot->calls)
+	refusal.reported = false;
+	if (!current)
 		return;
-	region->nr_retired++;
-	if (slot->ticks > region->longest_retired)
-		region->longest_retired = slot->ticks;
-	into->cpu = into->cpu == NO_CPU || into->cpu == slot->cpu ? slot->cpu : SEVERAL_CPUS;
-	into->calls += slot->calls;
-	into->ticks += slot->ticks;
-	into->absence.verdict = worse(into->absence.verdict, slot->absence.verdict);
-	if (slot->check > into->check)
-		into->check = slot->check;
-	into->uncounted |= slot->uncounted;
-	into->spoilt = worse(into->spoilt, slot->spoilt);
-	for (size_t i = 0; i < nr_events; i++)
-		into->events[i].sum += slot->events[i].sum;
+	pmcgate__threads_forget(current);
+	pmcgate_close(current->gate);
+	current = NULL;
 }
 
-/* So that memory follows the threads that exist, and not all that ever did. */
-static void thread_exit(void *data)
-{
-	struct thread *thread = data;
-	struct process *process = thread->process;
-	struct slot *slot = thread->slots, *next;
-
-	pthread_mutex_lock(&process->lock);
-	pmcgate__audit(thread);
-	DL_DELETE(process->threads, thread);
-	pthread_mutex_unlock(&process->lock);
-
-	HASH_CLEAR(hh, thread->slots);
-	for (; slot; slot = next) {
-		next = slot->hh.next;
-		if (slot->depth && thread->dram)
-			pmcgate__visit_end(process, slot->region);
-		pthread_mutex_lock(&process->lock);
-		fold(slot->region->retired, slot, thread->nr_events);
-		DL_DELETE(slot->region->slots, slot);
-		pthread_mutex_unlock(&process->lock);
-		free(slot);
-	}
-	wire_take_down(&thread->wire);
-	free(thread);
-	pmcgate__thread = NULL;
-}
-
-/* A child starts with nothing, and holds none of its parent's counters. */
 static void after_fork(void)
 {
+	struct interruptions saved;
+
+	pmcgate__interruptions_hold(&saved);
 	pthread_mutex_init(&setup_lock, NULL);
-	refusal.reported = false;
-	if (current) {
-		pmcgate_close(current->gate);
-		inherited = current;
-		current = NULL;
-	}
-	pmcgate__thread = NULL;
-	pthread_setspecific(thread_key, NULL);
+	forget_parent();
+	pmcgate__interruptions_allow(&saved);
 }
 
-bool pmcgate__lock_or_give_up(pthread_mutex_t *lock)
+static int add_handlers(void)
 {
-	struct timespec deadline;
+	static bool added;
 
-	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += PATIENCE_S;
-	return !pthread_mutex_timedlock(lock, &deadline);
-}
-
-static void report_at_exit(void)
-{
-	if (!pmcgate__lock_or_give_up(&setup_lock)) {
-		fputs(EXITED_INSIDE, stderr);
-		return;
-	}
-	if (current)
-		pmcgate__report(current, setting("PMCGATE_OUTPUT"));
-	else if (refusal.err && refusal.reported)
-		fprintf(stderr, "pmcgate: no region was measured: %s\n", refusal.message);
-	pthread_mutex_unlock(&setup_lock);
-}
-
-/* A closed pipe or a limit on file size must not change how the program ends. */
-static void at_exit(void)
-{
-	static const struct timespec at_once;
-	sigset_t signals, before;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGPIPE);
-	sigaddset(&signals, SIGXFSZ);
-	pthread_sigmask(SIG_BLOCK, &signals, &before);
-	report_at_exit();
-	while (sigtimedwait(&signals, NULL, &at_once) > 0)
-		;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (added)
+		return 0;
+	added = true;
+	if (pthread_atfork(NULL, NULL, after_fork))
+		return fail_memory();
+	return pmcgate__threads_init() ?: pmcgate__exit_init();
 }
 
 static int start_process(void)
 {
-	static bool hooked;
 	struct process *process;
-	int err;
+	int err = add_handlers();
 
-	if (!hooked && (pthread_key_create(&thread_key, thread_exit) ||
-			pthread_atfork(NULL, NULL, after_fork) || atexit(at_exit)))
-		return fail_memory();
-	hooked = true;
-
-	process = calloc(1, sizeof(*process));
+	if (err)
+		return err;
+	process = pmcgate__pages_alloc(sizeof(*process), offsetof(struct process, gate));
 	if (!process)
 		return fail_memory();
+	process->original = true;
 	pthread_mutex_init(&process->lock, NULL);
-	process->parent = inherited;
 	process->start_ns = now_ns();
 	process->start_tick = read_tick();
 	err = set_up(process);
 	if (err) {
+		pmcgate__event_set_free(&process->set);
 		pmcgate_close(process->gate);
-		free(process);
+		munmap(process, sizeof(*process));
 	} else {
 		current = process;
 	}
 	return err;
 }
 
-int pmcgate__process(struct process **process)
+int pmcgate__process_refusal(void)
 {
 	int err = PEEK(refusal.err);
 
-	if (!err) {
-		pthread_mutex_lock(&setup_lock);
-		if (!current && !refusal.err) {
-			err = start_process();
-			snprintf(refusal.message, sizeof(refusal.message), "%s", pmcgate_error());
-			POKE(refusal.err, err);
-		}
-		*process = current;
-		err = refusal.err;
-		pthread_mutex_unlock(&setup_lock);
-	}
 	return err ? fail(err, "%s", refusal.message) : 0;
 }
 
-int pmcgate__thread_start(void)
+int pmcgate__process(struct process **process)
 {
-	struct process *process;
-	struct thread *thread;
-	int err = pmcgate__process(&process);
+	pthread_mutex_lock(&setup_lock);
+	/* A raw clone() and _Fork() run no fork handler. */
+	if (current && !current->original)
+		forget_parent();
+	if (!current && !refusal.err) {
+		int err = start_process();
 
-	if (err)
-		return err;
-	thread = aligned_alloc(_Alignof(struct thread), sizeof(*thread));
-	if (!thread || pthread_setspecific(thread_key, thread)) {
-		free(thread);
-		return fail_memory();
+		snprintf(refusal.message, sizeof(refusal.message), "%s", pmcgate_error());
+		POKE(refusal.err, err);
 	}
-	memset(thread, 0, sizeof(*thread));
-	thread->process = process;
-	thread->nr_events = process->lineup.list.count;
-	thread->dram = process->sampler;
-	thread->cpu = NO_CPU;
-	thread->last_user = &thread->lane.last_user;
-	pmcgate__wire_lay(&thread->wire, thread->nr_events);
-	pmcgate__audit_start(&thread->audit);
-	pthread_mutex_lock(&process->lock);
-	DL_APPEND(process->threads, thread);
-	pthread_mutex_unlock(&process->lock);
-	pmcgate__thread = thread;
-	return 0;
+	*process = current;
+	pthread_mutex_unlock(&setup_lock);
+	return pmcgate__process_refusal();
 }
 
-static struct slot *add_slot(const struct process *process, struct region *region)
+void pmcgate__process_report(void (*report)(struct process *process, const char *refusal))
 {
-	struct slot *slot = calloc(1, sizeof(*slot) + process->lineup.list.count * sizeof(*slot->events));
-
-	if (slot) {
-		slot->region = region;
-		slot->cpu = NO_CPU;
-		DL_APPEND(region->slots, slot);
+	if (!pmcgate__lock_or_give_up(&setup_lock)) {
+		fputs(EXITED_INSIDE, stderr);
+		return;
 	}
-	return slot;
+	if (current && current->original)
+		report(current, NULL);
+	else if (refusal.err && refusal.reported)
+		report(NULL, refusal.message);
+	pthread_mutex_unlock(&setup_lock);
 }
 
-static struct region *add_region(struct process *process, const char *name)
+/*
+ * The very last thing, after the report. A plugin that holds the static library may be
+ * loaded and unloaded for ever, so it gives its descriptors back. Memory stays: at
+ * exit, other threads may still be in regions.
+ */
+static void __attribute__((destructor(101))) end_process(void)
 {
-	size_t nr_channels = process->sampler ? process->sampler->nr_channels : 0;
-	size_t size = sizeof(struct region) + 2 * nr_channels * sizeof(struct pmcgate_reading);
-	size_t length = strlen(name);
-	struct region *region = calloc(1, size + length + 1);
+	struct process *process = PEEK(current);
+	struct interruptions saved;
 
-	if (!region)
-		return NULL;
-	region->name = memcpy((char *)region + size, name, length + 1);
-	region->entry = region->sums + nr_channels;
-	pthread_mutex_init(&region->dram_lock, NULL);
-	region->retired = add_slot(process, region);
-	if (region->retired)
-		HASH_ADD_KEYPTR(hh, process->regions, region->name, length, region);
-	if (region->hh.tbl)
-		return region;
-	free(region->retired);
-	free(region);
-	return NULL;
-}
-
-int pmcgate__slot_create(struct thread *thread, const char *name, struct slot **slot)
-{
-	struct process *process = thread->process;
-	struct region *region;
-
-	pthread_mutex_lock(&process->lock);
-	HASH_FIND_STR(process->regions, name, region);
-	region = region ?: add_region(process, name);
-	*slot = region ? add_slot(process, region) : NULL;
-	if (*slot)
-		LL_PREPEND2(thread->audit.slots, *slot, sibling);
-	pthread_mutex_unlock(&process->lock);
-	return *slot ? 0 : fail_memory();
+	pmcgate__interruptions_hold(&saved);
+	if (process && process->original && !pthread_mutex_trylock(&process->lock)) {
+		process->ended = true;
+		pmcgate__threads_end(process);
+		if (pmcgate__private_is_open(process->gate))
+			close(process->gate->fd);
+		pthread_mutex_unlock(&process->lock);
+	} else {
+		pmcgate__threads_end(NULL);
+	}
+	pmcgate__interruptions_allow(&saved);
 }

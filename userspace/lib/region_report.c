@@ -9,7 +9,6 @@
 #include "region.h"
 
 #define LABEL		"  %-24s"
-#define AWAY_NOTE	"  estimate (may include other work on the CPU)"
 #define LOCK_TRIES	100
 #define LOCK_PAUSE_US	10000
 
@@ -37,11 +36,37 @@ static void put_bytes(const char *label, uint64_t bytes, const struct pmcgate_tr
 	fputc('\n', out);
 }
 
-static void put_reason(const char *label, enum pmcgate_status status, FILE *out)
+static void put_reason(const char *label, enum pmcgate_status status, const char *reason, FILE *out)
 {
-	fprintf(out, LABEL " %20s%s\n", label, pmcgate_status_name(status),
-		status == PMCGATE_MIGRATED || status == PMCGATE_SHARED ?
-		" (pin each thread to a CPU of its own)" : "");
+	fprintf(out, LABEL " %20s%s%s\n", label, pmcgate_status_name(status), reason ? "  " : "",
+		reason ?: "");
+}
+
+/* A region around a parallel loop counts one thread of the team, so say whose the figures are. */
+static void put_events(const struct process *process, const struct summary *summary, FILE *out)
+{
+	const struct event_list *list = &process->set.list;
+
+	if (list->count && summary->region.threads > 1)
+		fprintf(out, "  events of the %" PRIu32 " calling threads alone:\n",
+			summary->region.threads);
+	else if (list->count)
+		fputs("  events of the calling thread alone:\n", out);
+	for (size_t i = 0; i < list->count; i++) {
+		const struct pmcgate_count *count = &summary->counts[i];
+
+		if (!has_value(count->status)) {
+			put_reason(list->names[i], count->status,
+				   pmcgate__summary_reason(process, summary, i), out);
+			continue;
+		}
+		fprintf(out, LABEL " %20" PRIu64, list->names[i], count->value);
+		if (count->status != PMCGATE_OK)
+			fprintf(out, "  %s", pmcgate_status_name(count->status));
+		if (count->share < 1)
+			fprintf(out, " (counted %d%% of the time)", (int)(100 * count->share));
+		fputc('\n', out);
+	}
 }
 
 static int write_table(const struct process *process, const char *name,
@@ -64,17 +89,9 @@ static int write_table(const struct process *process, const char *name,
 	put_bytes("DRAM read", dram->read_bytes, dram, out);
 	put_bytes("DRAM write", dram->write_bytes, dram, out);
 	put_bytes("DRAM total", dram->total_bytes, dram, out);
-	if (process->sampler && !has_value(dram->status))
-		put_reason("DRAM", dram->status, out);
-	for (size_t i = 0; i < process->lineup.list.count; i++) {
-		const char *event = process->lineup.list.names[i];
-
-		if (has_value(summary->counts[i].status))
-			fprintf(out, LABEL " %20" PRIu64 "%s\n", event, summary->counts[i].value,
-				summary->counts[i].status == PMCGATE_ESTIMATE ? AWAY_NOTE : "");
-		else
-			put_reason(event, summary->counts[i].status, out);
-	}
+	if (process->set.list.dram && !has_value(dram->status))
+		put_reason("DRAM", dram->status, process->sampler ? NULL : process->dram_reason, out);
+	put_events(process, summary, out);
 	return 0;
 }
 
@@ -87,7 +104,7 @@ static json_t *json_dram(const struct process *process, const struct summary *su
 {
 	const struct pmcgate_traffic *dram = &summary->region.dram;
 
-	return json_pack("{so so so so so so so sb ss}",
+	return json_pack("{so so so so so so so sb ss so*}",
 			 "load_id", json_sprintf("%016llx", process->gate->info.load_id),
 			 "start_ns", json_value(summary->dram_start_ns ?: PMCGATE_NO_VALUE),
 			 "time_ns", json_value(dram->time_ns ?: PMCGATE_NO_VALUE),
@@ -95,7 +112,18 @@ static json_t *json_dram(const struct process *process, const struct summary *su
 			 "read_bytes", json_value(dram->read_bytes),
 			 "write_bytes", json_value(dram->write_bytes),
 			 "total_bytes", json_value(dram->total_bytes),
-			 "estimate", dram->estimate, "status", pmcgate_status_name(dram->status));
+			 "estimate", dram->estimate, "status", pmcgate_status_name(dram->status),
+			 "reason", process->sampler ? NULL : json_text(process->dram_reason));
+}
+
+static json_t *json_event(const struct process *process, const struct summary *summary, size_t event)
+{
+	const struct pmcgate_count *count = &summary->counts[event];
+	const char *reason = pmcgate__summary_reason(process, summary, event);
+
+	return json_pack("{so ss so*}", "value", json_value(count->value),
+			 "status", pmcgate_status_name(count->status),
+			 "reason", reason ? json_text(reason) : NULL);
 }
 
 static int write_json(const struct process *process, const char *name,
@@ -105,13 +133,10 @@ static int write_json(const struct process *process, const char *name,
 	json_t *events = json_object(), *line;
 	int err = 0;
 
-	for (size_t i = 0; i < process->lineup.list.count; i++)
-		err |= json_object_set_new(events, process->lineup.list.names[i],
-					   json_pack("{so ss}",
-						     "value", json_value(summary->counts[i].value),
-						     "status",
-						     pmcgate_status_name(summary->counts[i].status)));
-	line = json_pack("{si ss so so so si so so so so si so sb sb so* so}",
+	for (size_t i = 0; i < process->set.list.count; i++)
+		err |= json_object_set_new(events, process->set.list.names[i],
+					   json_event(process, summary, i));
+	line = json_pack("{si ss so so so si so so so so si so sb sb so* ss so}",
 			 "format", PMCGATE_FORMAT, "type", "region", "host", json_text(pmcgate_host()),
 			 "job", json_text(pmcgate_job()), "rank", json_value(pmcgate_rank()),
 			 "pid", getpid(),
@@ -120,8 +145,8 @@ static int write_json(const struct process *process, const char *name,
 			 "region", json_text(name), "calls", json_value(region->calls),
 			 "threads", region->threads, "elapsed_ns", json_value(region->time_ns),
 			 "too_short", region->too_short, "unfinished", summary->unfinished,
-			 "dram", process->sampler ? json_dram(process, summary) : NULL,
-			 "events", events);
+			 "dram", process->set.list.dram ? json_dram(process, summary) : NULL,
+			 "scope", "thread", "events", events);
 	err = err || !line || json_dumpf(line, out, JSON_COMPACT) || fputc('\n', out) == EOF;
 	json_decref(line);
 	return err;
@@ -135,7 +160,7 @@ static char *compose(const struct process *process, const struct summary *summar
 	FILE *out = open_memstream(&text, &size);
 	int err = !out;
 
-	for (const struct region *region = process->regions; region && !err; region = region->hh.next)
+	for (const struct region *region = process->regions; region && !err; region = region->next)
 		err = write_one(process, region->name, summary++, out);
 	if ((out && fclose(out)) || err) {
 		free(text);
@@ -210,13 +235,10 @@ void pmcgate__report(struct process *process, const char *output)
 		fputs(EXITED_INSIDE, stderr);
 		return;
 	}
-	summaries = process->regions ? calloc(HASH_COUNT(process->regions), sizeof(*summaries)) : NULL;
+	summaries = process->regions ? calloc(process->nr_regions, sizeof(*summaries)) : NULL;
 	if (summaries) {
-		for (region = process->regions, summary = summaries; region; region = region->hh.next)
+		for (region = process->regions, summary = summaries; region; region = region->next)
 			pmcgate__summary_gather(process, region, summary++);
-		pmcgate__check_all(process);
-		for (region = process->regions, summary = summaries; region; region = region->hh.next)
-			pmcgate__summary_judge(process, region, summary++);
 		report(process, summaries, output);
 	}
 	pthread_mutex_unlock(&process->lock);

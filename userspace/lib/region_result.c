@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A region's results, over all its threads. */
 #include <string.h>
-#include <utlist.h>
 
 #include "region.h"
 
@@ -9,24 +8,23 @@
 #define SHORT_CALL_NS	10000
 #define SHORT_VISIT_NS	1000000
 
-/* For reads of the tick that do not quite enclose those of the counters. */
-#define SLACK_TICKS	(1U << 16)
-
-static void gather_dram(const struct process *process, struct region *region,
+static void gather_dram(const struct process *process, struct region *region, bool pending,
 			struct summary *summary)
 {
 	struct pmcgate_reading zero[process->sampler->nr_channels];
 	struct pmcgate_traffic *dram = &summary->region.dram;
 
 	memset(zero, 0, sizeof(zero));
-	if (!pmcgate__lock_or_give_up(&region->dram_lock)) {
+	if (!pmcgate__dram_lock(region)) {
 		dram->status = PMCGATE_FAILED;
 		return;
 	}
-	if (region->visits) {
+	if (PEEK(region->dram_stuck)) {
+		dram->status = PMCGATE_FAILED;
+	} else if (region->visits) {
 		pmcgate__dram_sum(process->sampler, zero, region->sums, PMCGATE_ALL, PMCGATE_ALL,
 				  PMCGATE_ALL, dram);
-		if (region->owing)
+		if (region->owing || pending)
 			dram->status = worse(dram->status, PMCGATE_PARTIAL);
 		dram->time_ns = region->last_ns;
 		summary->dram_start_ns = region->first_ns;
@@ -35,110 +33,121 @@ static void gather_dram(const struct process *process, struct region *region,
 	pthread_mutex_unlock(&region->dram_lock);
 }
 
-/* Returns the slot's ticks. */
-static uint64_t gather_slot(const struct slot *slot, size_t nr_events, struct summary *summary)
+void pmcgate__totals_add(struct totals *sum, const struct totals *part, size_t nr_events)
 {
-	uint64_t sums[MAX_EVENTS], ticks;
-
-	/* In the reverse of the order in which its thread writes them. */
-	summary->unfinished |= PEEK(slot->depth) != 0;
-	for (size_t i = 0; i < nr_events; i++)
-		sums[i] = PEEK(slot->events[i].sum);
-	ticks = PEEK(slot->ticks);
-
+	sum->calls += PEEK(part->calls);
+	sum->ticks += PEEK(part->ticks);
+	sum->missing |= PEEK(part->missing);
+	sum->failed |= PEEK(part->failed);
+	sum->pending |= PEEK(part->pending);
 	for (size_t i = 0; i < nr_events; i++) {
-		struct pmcgate_count *count = &summary->counts[i];
-
-		count->value += sums[i];
-		if (PEEK(slot->spoilt) != PMCGATE_OK)
-			count->status = worse(count->status, PEEK(slot->spoilt));
-		else if (PEEK(slot->uncounted) & BIT(i))
-			count->status = worse(count->status, PMCGATE_UNCOUNTED);
-		/* A step back, from a reset that the module did not see, looks like a huge count. */
-		else if (sums[i] >> WIDE_RATE_SHIFT > ticks + SLACK_TICKS)
-			count->status = PMCGATE_DISTURBED;
+		/* In the reverse of the order of writing, so that no time seems to be lost. */
+		sum->events[i].enabled_ns += PEEK(part->events[i].enabled_ns);
+		sum->events[i].running_ns += PEEK(part->events[i].running_ns);
+		sum->events[i].value += PEEK(part->events[i].value);
 	}
-	return ticks;
+}
+
+/* The time stamp counter's rate is that of the whole run so far. */
+static uint64_t ticks_to_ns(const struct process *process, uint64_t ticks)
+{
+	uint64_t run_ns = now_ns() - process->start_ns;
+
+	return extrapolate(ticks, read_tick() - process->start_tick, run_ns);
+}
+
+static struct pmcgate_count count_of(const struct process *process, const struct totals *totals,
+				     size_t event)
+{
+	struct pmcgate_count count;
+
+	if (totals->failed && !(totals->missing & BIT(event)))
+		return NO_COUNT(PMCGATE_FAILED);
+	if (totals->missing & BIT(event) || !totals->events[event].enabled_ns)
+		return NO_COUNT(PMCGATE_UNCOUNTED);
+	count = pmcgate__task_count(&process->set, &totals->events[event]);
+	if (totals->pending)
+		count.status = worse(count.status, PMCGATE_PARTIAL);
+	return count;
 }
 
 void pmcgate__summary_gather(const struct process *process, struct region *region,
 			     struct summary *summary)
 {
-	uint64_t longest = region->longest_retired, all_ticks = 0;
+	struct task_reading events[MAX_EVENTS] = { 0 };
+	struct totals totals = { .events = events, .missing = process->set.rejected };
 	struct pmcgate_region *result = &summary->region;
-	size_t nr_events = process->lineup.list.count;
-	const struct slot *slot;
+	size_t nr_events = process->set.list.count;
+	uint64_t longest = region->longest_exited;
 
 	*summary = (struct summary){ .unfinished = region->abandoned };
-	result->threads = region->nr_retired;
-	result->dram = NO_TRAFFIC(PMCGATE_UNCOUNTED);
-	DL_FOREACH(region->slots, slot) {
-		uint64_t ticks = gather_slot(slot, nr_events, summary), calls = PEEK(slot->calls);
-
-		all_ticks += ticks;
-		result->calls += calls;
-		if (slot == region->retired || !calls)
+	result->threads = region->nr_exited;
+	pmcgate__totals_add(&totals, &region->exited, nr_events);
+	for (const struct slot *slot = region->slots; slot; slot = slot->next) {
+		summary->unfinished |= PEEK(slot->depth) != 0;
+		if (!PEEK(slot->totals.calls))
 			continue;
+		pmcgate__totals_add(&totals, &slot->totals, nr_events);
 		result->threads++;
-		if (ticks > longest)
-			longest = ticks;
+		if (PEEK(slot->totals.ticks) > longest)
+			longest = PEEK(slot->totals.ticks);
 	}
+	result->calls = totals.calls;
 	result->time_ns = ticks_to_ns(process, longest);
-	result->too_short = result->calls &&
-			    ticks_to_ns(process, all_ticks) / result->calls < SHORT_CALL_NS;
+	result->too_short = totals.calls &&
+			    ticks_to_ns(process, totals.ticks) / totals.calls < SHORT_CALL_NS;
 	for (size_t i = 0; i < nr_events; i++) {
+		summary->counts[i] = count_of(process, &totals, i);
 		summary->counts[i].time_ns = now_ns();
 		summary->counts[i].interval_ns = result->time_ns;
-		if (!all_ticks)
-			summary->counts[i].status = PMCGATE_UNCOUNTED;
 	}
+	result->dram = NO_TRAFFIC(PMCGATE_UNCOUNTED);
 	if (process->sampler)
-		gather_dram(process, region, summary);
+		gather_dram(process, region, totals.pending, summary);
 }
 
-void pmcgate__summary_judge(const struct process *process, const struct region *region,
-			    struct summary *summary)
+const char *pmcgate__summary_reason(const struct process *process, const struct summary *summary,
+				    size_t event)
 {
-	enum pmcgate_status absence = PMCGATE_OK;
-	const struct slot *slot;
-
-	DL_FOREACH(region->slots, slot)
-		absence = worse(absence, slot->absence.verdict);
-	for (size_t i = 0; i < process->lineup.list.count; i++) {
-		struct pmcgate_count *count = &summary->counts[i];
-
-		count->status = region->voided[i] ?: worse(count->status, absence);
-		if (has_value(count->status))
-			count->share = 1;
-		else
-			count->value = PMCGATE_NO_VALUE;
-	}
+	if (summary->counts[event].status == PMCGATE_FAILED)
+		return "access was revoked, or the program closed the counters' descriptor in a call";
+	if (summary->counts[event].status != PMCGATE_UNCOUNTED)
+		return NULL;
+	return process->set.reasons[event] ?: summary->region.time_ns ? NO_TURN_REASON : NULL;
 }
 
 /* With an @event, returns its index. */
+static int summarise_locked(const struct process *process, const char *name, const char *event,
+			    struct summary *summary)
+{
+	struct region *region = name ? pmcgate__region_find(process, name) : NULL;
+	int index = event ? pmcgate__events_find(&process->set.list, event) : 0;
+
+	if (index < 0)
+		return fail(index, "'%s' is not among the core events of PMCGATE_EVENTS", event);
+	if (!region)
+		return fail(-ENOENT, "no region is named '%s'", name ?: "");
+	pmcgate__summary_gather(process, region, summary);
+	if (event && pmcgate__summary_reason(process, summary, index))
+		pmcgate__set_error("%s", pmcgate__summary_reason(process, summary, index));
+	return index;
+}
+
 static int summarise(const char *name, const char *event, struct summary *summary)
 {
+	struct interruptions saved;
 	struct process *process;
-	struct region *region = NULL;
-	int result = pmcgate__process(&process);
+	int result;
 
-	if (result)
-		return result;
-	result = event ? pmcgate__events_find(&process->lineup.list, event) : 0;
-	if (result < 0)
-		return fail(result, "'%s' is not among the core events of PMCGATE_EVENTS", event);
-
-	pthread_mutex_lock(&process->lock);
-	if (name)
-		HASH_FIND_STR(process->regions, name, region);
-	if (region) {
-		pmcgate__summary_gather(process, region, summary);
-		if (event)
-			pmcgate__check_all(process);
-		pmcgate__summary_judge(process, region, summary);
+	pmcgate__interruptions_hold(&saved);
+	result = pmcgate__process(&process);
+	if (!result) {
+		pthread_mutex_lock(&process->lock);
+		result = summarise_locked(process, name, event, summary);
+		pthread_mutex_unlock(&process->lock);
 	}
-	pthread_mutex_unlock(&process->lock);
-	return region ? result : fail(-ENOENT, "no region is named '%s'", name ?: "");
+	pmcgate__interruptions_allow(&saved);
+	return result;
 }
 
 int pmcgate_region_get(const char *name, struct pmcgate_region *region)

@@ -15,13 +15,13 @@ int pmcgate__meter_arrange(struct pmcgate_meter *meter)
 	int id, err = 0;
 
 	if (meter->scope.nr_cpus)
-		err = pmcgate__seat(&meter->lineup, meter->cores, meter->scope.nr_cpus);
+		err = pmcgate__assign(&meter->set, meter->cores, meter->scope.nr_cpus);
 	if (meter->sampler)
 		pmcgate__dram_ops(meter->sampler, meter->ops);
 	for (size_t i = 0; i < meter->scope.nr_cpus; i++) {
 		const struct core *core = &meter->cores[i];
 
-		for_each_bit(event, core->seated)
+		for_each_bit(event, core->assigned)
 			*op++ = PMCGATE_COUNT_MSR(core->cpu, counter_of(core, event)->address);
 	}
 	meter->nr_ops = op - meter->ops;
@@ -38,7 +38,7 @@ static int run(struct pmcgate_meter *meter)
 	return pmcgate__run(meter->gate, meter->ops, meter->nr_ops, meter->plan);
 }
 
-static void add_yield(struct yield *sum, const struct yield *part)
+static void add_window_count(struct window_count *sum, const struct window_count *part)
 {
 	sum->value += part->value;
 	sum->counted_ns += part->counted_ns;
@@ -46,56 +46,56 @@ static void add_yield(struct yield *sum, const struct yield *part)
 }
 
 /* Credit the open window with what a counter gave since its base, and move the base. */
-static void absorb_count(struct cell *cell, const struct pmcgate_op *op)
+static void record_count(struct event_state *state, const struct pmcgate_op *op)
 {
-	struct yield part = { .status = op_status(op->status ? op : &cell->base) };
+	struct window_count part = { .status = op_status(op->status ? op : &state->base) };
 
-	if (part.status == PMCGATE_OK && op->generation != cell->base.generation)
+	if (part.status == PMCGATE_OK && op->generation != state->base.generation)
 		part.status = PMCGATE_DISTURBED;
 	if (part.status == PMCGATE_OK) {
-		part.value = op->value - cell->base.value;
-		part.counted_ns = op->time_ns - cell->base.time_ns;
+		part.value = op->value - state->base.value;
+		part.counted_ns = op->time_ns - state->base.time_ns;
 	}
-	add_yield(&cell->yields[OPEN_WINDOW], &part);
-	cell->base = *op;
+	add_window_count(&state->windows[OPEN_WINDOW], &part);
+	state->base = *op;
 }
 
-static void close_window(const struct pmcgate_meter *meter, struct track *track, uint64_t time_ns)
+static void close_window(const struct pmcgate_meter *meter, struct cpu_state *cpu_state, uint64_t time_ns)
 {
-	track->start_ns[PMCGATE_LAST] = track->start_ns[OPEN_WINDOW];
-	track->start_ns[OPEN_WINDOW] = time_ns;
-	for (struct cell *cell = track->cells; cell < track->cells + meter->scope.nr_events; cell++) {
-		cell->yields[PMCGATE_LAST] = cell->yields[OPEN_WINDOW];
-		add_yield(&cell->yields[PMCGATE_WHOLE], &cell->yields[OPEN_WINDOW]);
-		cell->yields[OPEN_WINDOW] = (struct yield){ 0 };
+	cpu_state->start_ns[PMCGATE_LAST] = cpu_state->start_ns[OPEN_WINDOW];
+	cpu_state->start_ns[OPEN_WINDOW] = time_ns;
+	for (struct event_state *state = cpu_state->events; state < cpu_state->events + meter->scope.nr_events; state++) {
+		state->windows[PMCGATE_LAST] = state->windows[OPEN_WINDOW];
+		add_window_count(&state->windows[PMCGATE_WHOLE], &state->windows[OPEN_WINDOW]);
+		state->windows[OPEN_WINDOW] = (struct window_count){ 0 };
 	}
 }
 
 /* Take in the cores' part of a run. True if some event needs a new base or a new counter. */
-static bool absorb_cores(struct pmcgate_meter *meter, bool close)
+static bool record_cores(struct pmcgate_meter *meter, bool close)
 {
 	const struct pmcgate_op *op = meter->ops + nr_dram_ops(meter);
-	bool upset = false;
+	bool disturbed = false;
 
 	for (size_t i = 0; i < meter->scope.nr_cpus; i++) {
 		const struct core *core = &meter->cores[i];
-		struct track *track = &meter->tracks[i];
-		struct pmcgate_op none = { .status = (int16_t)(core->trouble ?: -EBUSY) };
-		uint64_t time_ns = core->seated && !op->status ? op->time_ns : now_ns();
+		struct cpu_state *cpu_state = &meter->cpu_states[i];
+		struct pmcgate_op none = { .status = (int16_t)(core->error ?: -EBUSY) };
+		uint64_t time_ns = core->assigned && !op->status ? op->time_ns : now_ns();
 
 		for (size_t event = 0; event < meter->scope.nr_events; event++) {
-			if (core->seated & BIT(event)) {
-				upset |= op_status(op) == PMCGATE_DISTURBED;
-				absorb_count(&track->cells[event], op++);
-			} else if (!track->rotates || core->trouble) {
-				upset |= !track->rotates;
-				absorb_count(&track->cells[event], &none);
+			if (core->assigned & BIT(event)) {
+				disturbed |= op_status(op) == PMCGATE_DISTURBED;
+				record_count(&cpu_state->events[event], op++);
+			} else if (!cpu_state->rotates || core->error) {
+				disturbed |= !cpu_state->rotates;
+				record_count(&cpu_state->events[event], &none);
 			}
 		}
 		if (close)
-			close_window(meter, track, time_ns);
+			close_window(meter, cpu_state, time_ns);
 	}
-	return upset;
+	return disturbed;
 }
 
 /*
@@ -106,7 +106,7 @@ static int rebase(struct pmcgate_meter *meter)
 {
 	const struct pmcgate_op *op = meter->ops + nr_dram_ops(meter);
 	int err = run(meter);
-	bool homeless = false;
+	bool unassigned = false;
 
 	if (err)
 		return err;
@@ -117,27 +117,27 @@ static int rebase(struct pmcgate_meter *meter)
 			meter->start[OPEN_WINDOW][i] = meter->fresh[i];
 
 	for (size_t i = 0; i < meter->scope.nr_cpus; i++) {
-		struct cell *cells = meter->tracks[i].cells;
+		struct event_state *events = meter->cpu_states[i].events;
 
-		meter->leaving[i] = 0;
-		for_each_bit(event, meter->cores[i].seated) {
-			if (cells[event].base.status)
-				cells[event].base = *op;
-			if (op_status(&cells[event].base) == PMCGATE_DISTURBED)
-				meter->leaving[i] |= BIT(event);
+		meter->to_release[i] = 0;
+		for_each_bit(event, meter->cores[i].assigned) {
+			if (events[event].base.status)
+				events[event].base = *op;
+			if (op_status(&events[event].base) == PMCGATE_DISTURBED)
+				meter->to_release[i] |= BIT(event);
 			op++;
 		}
-		homeless |= meter->leaving[i] ||
-			    (!meter->tracks[i].rotates &&
-			     meter->cores[i].seated != all_events(&meter->lineup.list));
+		unassigned |= meter->to_release[i] ||
+			    (!meter->cpu_states[i].rotates &&
+			     meter->cores[i].assigned != all_events(&meter->set.list));
 	}
-	return homeless;
+	return unassigned;
 }
 
-/* Give back the counters in meter->leaving, and seat whatever fits. */
-static int reseat(struct pmcgate_meter *meter)
+/* Give back the counters in meter->to_release, and assign whatever fits. */
+static int reassign(struct pmcgate_meter *meter)
 {
-	int err = pmcgate__unseat(&meter->lineup, meter->cores, meter->leaving, meter->scope.nr_cpus);
+	int err = pmcgate__unassign(&meter->set, meter->cores, meter->to_release, meter->scope.nr_cpus);
 	int arranged = pmcgate__meter_arrange(meter);
 
 	err = err ?: arranged ?: rebase(meter);
@@ -149,23 +149,23 @@ static int recover(struct pmcgate_meter *meter)
 {
 	int result = rebase(meter);
 
-	return result > 0 ? reseat(meter) : result;
+	return result > 0 ? reassign(meter) : result;
 }
 
 int pmcgate_meter_sample(struct pmcgate_meter *meter)
 {
 	size_t size = meter->scope.nr_channels * sizeof(*meter->end);
 	int err = run(meter);
-	bool upset = meter->scope.nr_cpus && absorb_cores(meter, true);
+	bool disturbed = meter->scope.nr_cpus && record_cores(meter, true);
 
 	if (meter->sampler) {
 		struct pmcgate_reading *spare = meter->start[PMCGATE_LAST];
 
-		upset |= pmcgate__dram_decode(meter->sampler, meter->ops, meter->end);
+		disturbed |= pmcgate__dram_decode(meter->sampler, meter->ops, meter->end);
 		meter->start[PMCGATE_LAST] = meter->start[OPEN_WINDOW];
 		meter->start[OPEN_WINDOW] = memcpy(spare, meter->end, size);
 	}
-	return err ?: upset ? recover(meter) : 0;
+	return err ?: disturbed ? recover(meter) : 0;
 }
 
 int pmcgate_meter_restart(struct pmcgate_meter *meter)
@@ -179,24 +179,24 @@ int pmcgate_meter_restart(struct pmcgate_meter *meter)
 		memcpy(meter->end, meter->start[OPEN_WINDOW], size);
 	}
 	for (size_t i = 0; i < meter->scope.nr_cpus; i++) {
-		struct track *track = &meter->tracks[i];
+		struct cpu_state *cpu_state = &meter->cpu_states[i];
 
-		track->start_ns[PMCGATE_LAST] = track->start_ns[OPEN_WINDOW];
-		track->start_ns[PMCGATE_WHOLE] = track->start_ns[OPEN_WINDOW];
+		cpu_state->start_ns[PMCGATE_LAST] = cpu_state->start_ns[OPEN_WINDOW];
+		cpu_state->start_ns[PMCGATE_WHOLE] = cpu_state->start_ns[OPEN_WINDOW];
 		for (size_t event = 0; event < meter->scope.nr_events; event++)
-			memset(track->cells[event].yields, 0, sizeof(track->cells[event].yields));
+			memset(cpu_state->events[event].windows, 0, sizeof(cpu_state->events[event].windows));
 	}
 	return err;
 }
 
 /* The first event, going round from the one that led this turn, that got no counter. */
-static uint8_t next_in_line(const struct core *core, size_t nr_events)
+static uint8_t next_to_count(const struct core *core, size_t nr_events)
 {
 	size_t event = core->first;
 
 	do
 		event = (event + 1) % nr_events;
-	while (event != core->first && core->seated & BIT(event));
+	while (event != core->first && core->assigned & BIT(event));
 	return (uint8_t)event;
 }
 
@@ -207,16 +207,16 @@ int pmcgate_meter_rotate(struct pmcgate_meter *meter)
 	if (!meter->scope.multiplexed)
 		return 0;
 	err = run(meter);
-	absorb_cores(meter, false);
+	record_cores(meter, false);
 	if (err)
 		return err;
 	for (size_t i = 0; i < meter->scope.nr_cpus; i++) {
 		struct core *core = &meter->cores[i];
 
-		meter->leaving[i] = meter->tracks[i].rotates ? core->seated : 0;
-		core->first = next_in_line(core, meter->scope.nr_events);
-		for (size_t event = 0; event < meter->scope.nr_events && meter->tracks[i].rotates; event++)
-			meter->tracks[i].cells[event].base.status = -ENODATA;
+		meter->to_release[i] = meter->cpu_states[i].rotates ? core->assigned : 0;
+		core->first = next_to_count(core, meter->scope.nr_events);
+		for (size_t event = 0; event < meter->scope.nr_events && meter->cpu_states[i].rotates; event++)
+			meter->cpu_states[i].events[event].base.status = -ENODATA;
 	}
-	return reseat(meter);
+	return reassign(meter);
 }

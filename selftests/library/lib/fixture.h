@@ -33,15 +33,12 @@ FIXTURE_TEARDOWN_PARENT(user)
 			TH_LOG("the message was: %s", pmcgate_error());		\
 	} while (0)
 
-#define EXPECT_LOOPS_AS(worst, loops, count)					\
+#define EXPECT_LOOPS(loops, count)						\
 	do {									\
-		EXPECT_GE(worst, (count).status);				\
+		EXPECT_EQ(PMCGATE_OK, (count).status);				\
 		EXPECT_TRUE(is_known_loop((count).value / (loops)))		\
 			TH_LOG("counted %llu", (unsigned long long)(count).value); \
 	} while (0)
-
-/* A guest that stalls in a kernel thread makes a region's right count an estimate. */
-#define EXPECT_LOOPS(loops, count)	EXPECT_LOOPS_AS(PMCGATE_ESTIMATE, loops, count)
 
 #define EXPECT_LINES(reads, writes, traffic)					\
 	do {									\

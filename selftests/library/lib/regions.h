@@ -12,6 +12,12 @@ static inline void use_events(const char *events)
 	must(setenv("PMCGATE_EVENTS", events, 1));
 }
 
+/* Whether regions read their events by RDPMC, and not through the module. */
+static inline bool perf_is_open(void)
+{
+	return read_number(PARANOID_SETTING) <= 2;
+}
+
 static inline void begin(const char *name)
 {
 	works(pmcgate_region_begin(name));
@@ -26,6 +32,12 @@ static inline void loop_in(const char *name)
 {
 	begin(name);
 	known_loop();
+	end(name);
+}
+
+static inline void empty_region(void *name)
+{
+	begin(name);
 	end(name);
 }
 

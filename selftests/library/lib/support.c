@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support.h"
-
-#define TRIES 20
 
 void enter(void)
 {
@@ -88,27 +94,49 @@ int counter_with(int cpu, uint64_t select)
 	return -1;
 }
 
-static uint64_t syscalls(void)
-{
-	struct model_stats stats;
-
-	must(model_stats(sched_getcpu(), &stats));
-	return stats.syscalls;
-}
-
+/* The tracer stops the child as it enters and leaves each call. getppid() marks the start. */
 uint64_t syscalls_of(void (*work)(void *), void *argument)
 {
-	uint64_t fewest = UINT64_MAX;
+	pid_t child = spawn();
+	uint64_t stops = 0;
+	int status;
 
-	for (int i = 0; i < TRIES; i++) {
-		uint64_t before = syscalls(), made;
-
+	if (!child) {
+		must(prctl(PR_SET_DUMPABLE, 1));
+		must(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
 		work(argument);
-		made = syscalls() - before;
-		if (made < fewest)
-			fewest = made;
+		raise(SIGSTOP);
+		syscall(SYS_getppid);
+		work(argument);
+		syscall(SYS_exit_group, 0);
 	}
-	return fewest;
+	while (must(waitpid(child, &status, 0)) && WIFSTOPPED(status)) {
+		struct user_regs_struct registers;
+
+		must(ptrace(PTRACE_GETREGS, child, NULL, &registers));
+		if (registers.orig_rax == SYS_getppid)
+			stops = 0;
+		else if (registers.orig_rax != SYS_exit_group)
+			stops++;
+		must(ptrace(PTRACE_SYSCALL, child, NULL, NULL));
+	}
+	if (status)
+		errx(EXIT_FAILURE, "the traced child ended with status 0x%x", status);
+	return stops / 2;
+}
+
+void filter_syscall(unsigned int number, uint32_t action)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, action),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { .len = ARRAY_SIZE(steps), .filter = steps };
+
+	must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
 }
 
 void disturb_channel(unsigned int channel)

@@ -19,6 +19,8 @@
 #define INSTRUCTIONS	COUNTING(EVENT_INSTRUCTIONS)
 #define PERF_SELECT	0x53003c	/* cycles, with the interrupt bit */
 
+#define PARANOID_SETTING "/proc/sys/kernel/perf_event_paranoid"
+
 #define LINE		((uint64_t)MODEL_LINE_BYTES)
 
 /* Become ALICE, on CPU HERE. */
@@ -40,10 +42,7 @@ void poke_msr(int cpu, uint32_t address, uint64_t value);
 /* The general counter of @cpu whose select is @select, or -1. */
 int counter_with(int cpu, uint64_t select);
 
-/*
- * The fewest system calls that @work made on this CPU in several tries. Other
- * processes can only add to them.
- */
+/* The system calls that @work makes when a traced child runs it for the second time. */
 uint64_t syscalls_of(void (*work)(void *), void *argument);
 
 /* Clear the select that counts a channel's reads, as a tool does when it ends. */
@@ -53,5 +52,8 @@ void disturb_channel(unsigned int channel);
 int with_rdpmc_setting(int setting, int (*work)(void));
 
 void revoke_alice(void);
+
+/* From here on, that system call has the seccomp @action. */
+void filter_syscall(unsigned int number, uint32_t action);
 
 #endif

@@ -10,25 +10,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "seat.h"
+#include "assign.h"
 
-#define NOBODY		(-1)
+#define NONE		(-1)
 #define OPS_PER_CORE	(2 * MAX_COUNTERS + MAX_FILTERS)
 
-/* One CPU's part in a seating. */
+/* One CPU's part in an assignment. */
 struct attempt {
 	struct core *core;
 	bool pending;
 	const struct pmcgate_op *ops;	/* its own, in the batch that ran last */
-	uint64_t chosen;		/* the events that this round seats */
+	uint64_t chosen;		/* the events that get a counter in this round */
 	int8_t occupant[MAX_COUNTERS];
 	uint32_t unfit[MAX_EVENTS];	/* the counters that cannot count an event */
 	uint32_t lost_counters;		/* taken from under us */
 	uint32_t lost_filters;
 };
 
-struct seating {
-	const struct lineup *lineup;
+struct assign_job {
+	const struct event_set *set;
 	struct attempt *attempts;
 	size_t count;
 	struct pmcgate_op *ops;
@@ -67,9 +67,9 @@ static uint64_t control_for(const struct core *core, size_t event, size_t counte
 	if (reg->role == PMCGATE_ROLE_FIXED)
 		return encoding->fixed != reg->index ? 0 :
 		       (uint64_t)encoding->field << __builtin_ctzll(reg->field);
-	if (encoding->filter && core->seats[event].filter != NOBODY)
+	if (encoding->filter && core->assignments[event].filter != NONE)
 		return (encoding->select & ~SELECT_CODE) |
-		       core->pmu->filters[core->seats[event].filter].select;
+		       core->pmu->filters[core->assignments[event].filter].select;
 	return encoding->select;
 }
 
@@ -83,8 +83,8 @@ static enum offer filter_offer(const struct attempt *attempt, size_t filter, uin
 	const struct pmcgate_op *read = &attempt->ops[2 * core->pmu->nr_counters + filter];
 	enum offer offer = FREE;
 
-	for_each_bit(event, core->seated | attempt->chosen)
-		if (core->seats[event].filter == (int)filter)
+	for_each_bit(event, core->assigned | attempt->chosen)
+		if (core->assignments[event].filter == (int)filter)
 			return core->encodings[event].filter == value ? SHARED : REFUSED;
 	if (read->status || value & ~reg->mask || attempt->lost_filters & BIT(filter))
 		return REFUSED;
@@ -101,14 +101,11 @@ static enum offer filter_offer(const struct attempt *attempt, size_t filter, uin
 }
 
 /* What the gate holds for another purpose is not shared: one release would end both. */
-static enum offer counter_offer(const struct lineup *lineup, const struct attempt *attempt,
-				size_t event, size_t counter)
+static enum offer counter_offer(const struct attempt *attempt, size_t event, size_t counter)
 {
-	uint32_t operand = attempt->core->pmu->counters[counter].rdpmc;
 	uint64_t control = control_for(attempt->core, event, counter);
 
-	if (!control || (attempt->unfit[event] | attempt->lost_counters) & BIT(counter) ||
-	    (lineup->operands && !pmcgate_rdpmc_among(lineup->operands, operand)))
+	if (!control || (attempt->unfit[event] | attempt->lost_counters) & BIT(counter))
 		return REFUSED;
 	if (user_of(attempt, counter) == PMCGATE_USER_OTHER && control_of(attempt, counter) == control)
 		return SHARED;
@@ -120,7 +117,7 @@ static bool choose_filter(struct attempt *attempt, size_t event)
 	struct core *core = attempt->core;
 	enum offer best = REFUSED;
 
-	core->seats[event].filter = NOBODY;
+	core->assignments[event].filter = NONE;
 	if (!core->encodings[event].filter)
 		return true;
 	for (size_t i = 0; i < core->pmu->nr_filters; i++) {
@@ -128,7 +125,7 @@ static bool choose_filter(struct attempt *attempt, size_t event)
 
 		if (offer < best) {
 			best = offer;
-			core->seats[event].filter = (int8_t)i;
+			core->assignments[event].filter = (int8_t)i;
 		}
 	}
 	return best != REFUSED;
@@ -139,32 +136,31 @@ static bool choose_filter(struct attempt *attempt, size_t event)
  * occupant can move. The recursion is no deeper than there are counters.
  */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static bool choose_counter(const struct lineup *lineup, struct attempt *attempt, size_t event,
-			   uint32_t *asked)
+static bool choose_counter(struct attempt *attempt, size_t event, uint32_t *asked)
 {
 	size_t nr_counters = attempt->core->pmu->nr_counters;
 	enum offer best = REFUSED;
-	int choice = NOBODY;
+	int choice = NONE;
 
 	for (size_t i = 0; i < nr_counters; i++) {
-		enum offer offer = counter_offer(lineup, attempt, event, i);
+		enum offer offer = counter_offer(attempt, event, i);
 
-		if (offer < best && attempt->occupant[i] == NOBODY) {
+		if (offer < best && attempt->occupant[i] == NONE) {
 			best = offer;
 			choice = (int)i;
 		}
 	}
-	for (size_t i = 0; i < nr_counters && choice == NOBODY; i++) {
-		if (*asked & BIT(i) || counter_offer(lineup, attempt, event, i) == REFUSED)
+	for (size_t i = 0; i < nr_counters && choice == NONE; i++) {
+		if (*asked & BIT(i) || counter_offer(attempt, event, i) == REFUSED)
 			continue;
 		*asked |= BIT(i);
-		if (choose_counter(lineup, attempt, attempt->occupant[i], asked))
+		if (choose_counter(attempt, attempt->occupant[i], asked))
 			choice = (int)i;
 	}
-	if (choice == NOBODY)
+	if (choice == NONE)
 		return false;
 	attempt->occupant[choice] = (int8_t)event;
-	attempt->core->seats[event].counter = (int8_t)choice;
+	attempt->core->assignments[event].counter = (int8_t)choice;
 	return true;
 }
 
@@ -176,20 +172,20 @@ static bool is_countable(const struct attempt *attempt, size_t event)
 	return false;
 }
 
-static void choose(const struct lineup *lineup, struct attempt *attempt)
+static void choose(const struct event_set *set, struct attempt *attempt)
 {
 	struct core *core = attempt->core;
 
 	attempt->chosen = 0;
-	memset(attempt->occupant, NOBODY, sizeof(attempt->occupant));
-	core->trouble = core->pmu->nr_counters ? attempt->ops[0].status : -ENODEV;
-	for (size_t i = 0; i < lineup->list.count && !core->trouble; i++) {
-		size_t event = (core->first + i) % lineup->list.count;
+	memset(attempt->occupant, NONE, sizeof(attempt->occupant));
+	core->error = core->pmu->nr_counters ? attempt->ops[0].status : -ENODEV;
+	for (size_t i = 0; i < set->list.count && !core->error; i++) {
+		size_t event = (core->first + i) % set->list.count;
 		uint32_t asked = 0;
 
-		if ((core->seated | core->uncountable) & BIT(event))
+		if ((core->assigned | core->uncountable) & BIT(event))
 			continue;
-		if (choose_filter(attempt, event) && choose_counter(lineup, attempt, event, &asked))
+		if (choose_filter(attempt, event) && choose_counter(attempt, event, &asked))
 			attempt->chosen |= BIT(event);
 		else if (!is_countable(attempt, event))
 			core->uncountable |= BIT(event);
@@ -197,23 +193,23 @@ static void choose(const struct lineup *lineup, struct attempt *attempt)
 }
 
 /* Choose again from a survey that finds nobody. */
-static bool fits_when_idle(const struct lineup *lineup, const struct attempt *real)
+static bool fits_when_idle(const struct event_set *set, const struct attempt *real)
 {
 	static const struct pmcgate_op nobody[OPS_PER_CORE];
 	struct core core = *real->core;
 	struct attempt attempt = { .core = &core, .ops = nobody };
 
 	memcpy(attempt.unfit, real->unfit, sizeof(attempt.unfit));
-	core.seated = 0;
-	choose(lineup, &attempt);
-	return attempt.chosen == all_events(&lineup->list);
+	core.assigned = 0;
+	choose(set, &attempt);
+	return attempt.chosen == all_events(&set->list);
 }
 
 /* A write or a release of an event's part of its counter's control. */
 static struct pmcgate_op control_op(const struct core *core, size_t event, enum pmcgate_op_kind kind)
 {
 	const struct pmcgate_register_info *reg = counter_of(core, event);
-	uint64_t value = control_for(core, event, core->seats[event].counter);
+	uint64_t value = control_for(core, event, core->assignments[event].counter);
 
 	return PMCGATE_OP(kind, PMCGATE_SPACE_MSR, core->cpu, reg->control,
 			  kind == PMCGATE_OP_WRITE ? value : 0,
@@ -225,9 +221,9 @@ static struct pmcgate_op *add_writes(const struct attempt *attempt, struct pmcga
 	const struct core *core = attempt->core;
 
 	for_each_bit(event, attempt->chosen) {
-		if (core->seats[event].filter != NOBODY)
+		if (core->assignments[event].filter != NONE)
 			*op++ = PMCGATE_WRITE_MSR(core->cpu,
-						  core->pmu->filters[core->seats[event].filter].address,
+						  core->pmu->filters[core->assignments[event].filter].address,
 						  core->encodings[event].filter);
 		*op++ = control_op(core, event, PMCGATE_OP_WRITE);
 	}
@@ -238,16 +234,16 @@ static struct pmcgate_op *add_releases(struct core *core, uint64_t events, struc
 {
 	uint32_t filters = 0;
 
-	events &= core->seated;
-	core->seated &= ~events;
+	events &= core->assigned;
+	core->assigned &= ~events;
 	for_each_bit(event, events) {
 		*op++ = control_op(core, event, PMCGATE_OP_RELEASE);
-		if (core->seats[event].filter != NOBODY)
-			filters |= BIT(core->seats[event].filter);
+		if (core->assignments[event].filter != NONE)
+			filters |= BIT(core->assignments[event].filter);
 	}
-	for_each_bit(event, core->seated)
-		if (core->seats[event].filter != NOBODY)
-			filters &= ~BIT(core->seats[event].filter);
+	for_each_bit(event, core->assigned)
+		if (core->assignments[event].filter != NONE)
+			filters &= ~BIT(core->assignments[event].filter);
 	for_each_bit(filter, filters)
 		*op++ = PMCGATE_RELEASE_MSR(core->cpu, core->pmu->filters[filter].address);
 	return op;
@@ -260,89 +256,89 @@ static bool learn(struct attempt *attempt)
 	bool failed = false;
 
 	for_each_bit(event, attempt->chosen) {
-		const struct seat *seat = &attempt->core->seats[event];
+		const struct assignment *assignment = &attempt->core->assignments[event];
 
-		if (seat->filter != NOBODY && op++->status) {
-			attempt->lost_filters |= BIT(seat->filter);
+		if (assignment->filter != NONE && op++->status) {
+			attempt->lost_filters |= BIT(assignment->filter);
 			failed = true;
 		} else if (op->status == -EOPNOTSUPP) {
-			attempt->unfit[event] |= BIT(seat->counter);
+			attempt->unfit[event] |= BIT(assignment->counter);
 		} else if (op->status) {
-			attempt->lost_counters |= BIT(seat->counter);
+			attempt->lost_counters |= BIT(assignment->counter);
 		}
 		failed |= op++->status != 0;
 	}
 	return failed;
 }
 
-#define for_each_pending(each, seating)					\
-	for (struct attempt *(each) = (seating)->attempts;			\
-	     (each) < (seating)->attempts + (seating)->count; (each)++)		\
+#define for_each_pending(each, job)					\
+	for (struct attempt *(each) = (job)->attempts;			\
+	     (each) < (job)->attempts + (job)->count; (each)++)		\
 		if ((each)->pending)
 
-static int run_until(const struct seating *seating, const struct pmcgate_op *end)
+static int run_until(const struct assign_job *job, const struct pmcgate_op *end)
 {
-	return pmcgate__run(seating->lineup->node.gate, seating->ops, end - seating->ops, 0);
+	return pmcgate__run(job->set->node.gate, job->ops, end - job->ops, 0);
 }
 
 /* Returns 1 if another round is needed. */
-static int seat_round(const struct seating *seating)
+static int assign_round(const struct assign_job *job)
 {
-	struct pmcgate_op *op = seating->ops;
+	struct pmcgate_op *op = job->ops;
 	int err;
 
-	for_each_pending(attempt, seating) {
+	for_each_pending(attempt, job) {
 		attempt->ops = op;
 		op = add_survey(attempt->core, op);
 	}
-	err = run_until(seating, op);
+	err = run_until(job, op);
 	if (err)
 		return err;
-	for_each_pending(attempt, seating)
-		choose(seating->lineup, attempt);
+	for_each_pending(attempt, job)
+		choose(job->set, attempt);
 
-	op = seating->ops;
-	for_each_pending(attempt, seating) {
+	op = job->ops;
+	for_each_pending(attempt, job) {
 		attempt->ops = op;
 		op = add_writes(attempt, op);
 	}
-	err = run_until(seating, op);
+	err = run_until(job, op);
 	if (err)
 		return err;
-	for_each_pending(attempt, seating) {
-		attempt->core->seated |= attempt->chosen;
+	for_each_pending(attempt, job) {
+		attempt->core->assigned |= attempt->chosen;
 		attempt->pending = learn(attempt);
-		attempt->core->crowded = attempt->core->seated != all_events(&seating->lineup->list) &&
-					 fits_when_idle(seating->lineup, attempt);
+		attempt->core->held_by_others = attempt->core->assigned != all_events(&job->set->list) &&
+					 fits_when_idle(job->set, attempt);
 	}
 
-	op = seating->ops;
-	for_each_pending(attempt, seating)
+	op = job->ops;
+	for_each_pending(attempt, job)
 		op = add_releases(attempt->core, attempt->chosen, op);
-	return run_until(seating, op) ?: op > seating->ops;
+	return run_until(job, op) ?: op > job->ops;
 }
 
-int pmcgate__seat(const struct lineup *lineup, struct core *cores, size_t count)
+int pmcgate__assign(const struct event_set *set, struct core *cores, size_t count)
 {
-	struct seating seating = {
-		.lineup = lineup, .count = count,
-		.attempts = calloc(count, sizeof(*seating.attempts)),
-		.ops = reallocarray(NULL, count * OPS_PER_CORE, sizeof(*seating.ops)),
+	struct assign_job job = {
+		.set = set, .count = count,
+		.attempts = calloc(count, sizeof(*job.attempts)),
+		.ops = reallocarray(NULL, count * OPS_PER_CORE, sizeof(*job.ops)),
 	};
-	int result = seating.attempts && seating.ops ? 1 : fail_memory();
+	int result = job.attempts && job.ops ? 1 : fail_memory();
 
 	for (size_t i = 0; i < count && result > 0; i++) {
-		seating.attempts[i].core = &cores[i];
-		seating.attempts[i].pending = cores[i].seated != all_events(&lineup->list);
+		job.attempts[i].core = &cores[i];
+		job.attempts[i].pending = cores[i].assigned != all_events(&set->list);
 	}
 	while (result > 0)
-		result = seat_round(&seating);
-	free(seating.attempts);
-	free(seating.ops);
+		result = assign_round(&job);
+	free(job.attempts);
+	free(job.ops);
 	return result;
 }
 
-int pmcgate__unseat(const struct lineup *lineup, struct core *cores, const uint64_t *events,
+int pmcgate__unassign(const struct event_set *set, struct core *cores, const uint64_t *events,
 		    size_t count)
 {
 	struct pmcgate_op *ops = reallocarray(NULL, count * OPS_PER_CORE, sizeof(*ops)), *op = ops;
@@ -352,7 +348,48 @@ int pmcgate__unseat(const struct lineup *lineup, struct core *cores, const uint6
 		return fail_memory();
 	for (size_t i = 0; i < count; i++)
 		op = add_releases(&cores[i], events ? events[i] : ~0ULL, op);
-	err = pmcgate__run(lineup->node.gate, ops, op - ops, 0);
+	err = pmcgate__run(set->node.gate, ops, op - ops, 0);
 	free(ops);
 	return err;
+}
+
+int pmcgate__core_init(struct event_set *set, uint32_t cpu, struct core *core)
+{
+	const struct node *node = &set->node;
+	const struct pmcgate_unit_info *unit = pmcgate__cpu_find(node->cpus, node->nr_cpus, cpu);
+
+	if (!unit || !(unit->flags & PMCGATE_UNIT_ONLINE))
+		return fail(-ENXIO, "CPU %u is offline or does not exist", cpu);
+	if (!(unit->flags & PMCGATE_UNIT_MINE))
+		return fail(-EACCES, "CPU %u is outside this job's cpuset", cpu);
+
+	*core = (struct core){ .cpu = cpu, .pmu = pmcgate__node_pmu(node, unit->layout) };
+	core->encodings = encodings_of(set, core->pmu);
+
+	/* Only now, so that an event need not exist on a kind of core that is not used. */
+	pmcgate__event_set_encode(set, core->pmu);
+	return set->rejected ? pmcgate__event_error(set, __builtin_ctzll(set->rejected)) : 0;
+}
+
+int pmcgate__core_check(const struct event_set *set, const struct core *core, bool in_turns)
+{
+	const struct event_list *list = &set->list;
+	uint64_t missing = all_events(list) & ~core->assigned;
+	int fit = __builtin_popcountll(core->assigned);
+
+	if (core->error)
+		return fail(core->error, "the counters of CPU %u cannot be programmed: %s",
+			    core->cpu, core->error == -ENXIO ? "it is offline" :
+			    strerror(-core->error));
+	if (core->uncountable)
+		return fail(-EOPNOTSUPP,
+			    "no counter of CPU %u can count '%s' correctly, or without spoiling the sibling thread's counts",
+			    core->cpu, list->names[__builtin_ctzll(core->uncountable)]);
+	if (!missing || (in_turns && fit))
+		return 0;
+	return fail(core->held_by_others || (in_turns && !fit) ? -EBUSY : -ENOSPC,
+		    "only %d of the %zu core events fit on the free counters of CPU %u, and '%s' is left out: %s",
+		    fit, list->count, core->cpu, list->names[__builtin_ctzll(missing)],
+		    core->held_by_others || !fit ? "others hold counters; see 'pmcgate status'" :
+					    "name fewer, or multiplex them");
 }

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: MIT
+/* Opening and reading the core events that follow a task. */
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "host.h"
+#include "status.h"
+#include "task.h"
+
+/* No event is this frequent, and a counter that an outsider resets seems to jump by far more. */
+#define MAX_EVENTS_PER_NS	256
+#define MAX_JUMP		(1ULL << 44)
+
+/* The kinds of a hybrid CPU are read one after another, so their times do not add up exactly. */
+#define HYBRID_SLACK_PARTS	100
+
+/* For a missing event among mapped ones. */
+static const struct perf_event_mmap_page empty_page;
+
+static unsigned long descriptors_kept;
+
+void pmcgate__task_prepare(struct event_set *set)
+{
+	const struct node *node = &set->node;
+
+	for (size_t i = 0; i < node->nr_pmus && countable_events(set); i++)
+		pmcgate__event_set_encode(set, &node->pmus[i]);
+
+	for_each_bit(event, countable_events(set)) {
+		const struct encoding *first = &set->encodings[event];
+		const struct encoding *last = &encodings_of(set, node->pmus + node->nr_pmus - 1)[event];
+
+		if (pmcgate__under_valgrind())
+			pmcgate__event_reject(set, event,
+					      fail(-EOPNOTSUPP, "under valgrind the CPU counts valgrind's work, and not the program's"));
+		else if (node->nr_kinds == 1 && (first->select != last->select ||
+						 first->filter != last->filter))
+			pmcgate__event_reject(set, event,
+					      fail(-EOPNOTSUPP, "'%s' differs between the kinds of core, which this kernel's perf does not tell apart: count it per CPU",
+						   set->list.names[event]));
+	}
+}
+
+/* As perf writes it: an event that only fixed counter n has is event 0 with umask n + 1. */
+static uint64_t select_of(const struct task_counters *task, size_t counter, uint64_t *filter)
+{
+	const struct pmu *pmu = task->set->node.kinds[counter / task->nr_events].pmu;
+	const struct encoding *encoding = &encodings_of(task->set, pmu)[counter % task->nr_events];
+
+	*filter = encoding->filter;
+	if (encoding->select)
+		return encoding->select;
+	return (uint64_t)(encoding->fixed + 1) << SELECT_UMASK_SHIFT | SELECT_ENABLE |
+	       (encoding->field & FIELD_USER ? SELECT_USER : 0) |
+	       (encoding->field & FIELD_KERNEL ? SELECT_KERNEL : 0);
+}
+
+static bool is_ours(const struct task_counter *counter)
+{
+	uint64_t id = ~counter->id;
+
+	return !ioctl(counter->fd, PERF_EVENT_IOC_ID, &id) && id == counter->id;
+}
+
+/* The program keeps at least half of the descriptors that it may have. */
+static int keep_descriptor(struct task_counter *counter, int fd)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit) &&
+	    __atomic_load_n(&descriptors_kept, __ATOMIC_RELAXED) >= limit.rlim_cur / 2) {
+		close(fd);
+		return -EMFILE;
+	}
+	__atomic_add_fetch(&descriptors_kept, 1, __ATOMIC_RELAXED);
+	counter->fd = fd;
+	ioctl(fd, PERF_EVENT_IOC_ID, &counter->id);
+	return 0;
+}
+
+/* The page keeps the event alive. Returns false if RDPMC and the TSC cannot stand in for read(). */
+static bool map_page(struct task_counter *counter, int fd)
+{
+	const struct perf_event_mmap_page *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED,
+						       fd, 0);
+
+	if (page == MAP_FAILED)
+		return false;
+	counter->page = page;
+	return page->cap_user_rdpmc && page->cap_user_time;
+}
+
+/* Returns a descriptor or a negative errno. */
+static int open_perf_event(const struct task_counters *task, size_t counter, enum task_scope scope)
+{
+	uint64_t filter, select = select_of(task, counter, &filter);
+	struct perf_event_attr attr = {
+		.size = PERF_ATTR_SIZE_VER1,
+		.type = task->set->node.kinds[counter / task->nr_events].perf_type,
+		.config = select & ~(SELECT_USER | SELECT_KERNEL | SELECT_ENABLE),
+		.config1 = filter,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.exclude_user = !(select & SELECT_USER),
+		.exclude_kernel = !(select & SELECT_KERNEL),
+		.exclude_hv = 1,
+		.exclude_guest = 1,
+		/* The caller's own copy stays disabled; a child's starts when the child executes. */
+		.inherit = scope == TASK_COMMANDS,
+		.disabled = scope == TASK_COMMANDS,
+		.enable_on_exec = scope == TASK_COMMANDS,
+	};
+
+	return pmcgate__above_stdio((int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
+						 PERF_FLAG_FD_CLOEXEC));
+}
+
+/* How much longer the first has been enabled than the second. */
+static uint64_t lead_ns(int first_fd, int second_fd)
+{
+	struct task_reading first, second;
+
+	if (read(first_fd, &first, sizeof(first)) < 0 || read(second_fd, &second, sizeof(second)) < 0)
+		return 0;
+	return first.enabled_ns - second.enabled_ns;
+}
+
+static bool is_refusal(int err)
+{
+	return err == -EACCES || err == -EPERM || err == -ENOSYS;
+}
+
+/* Stores each event's errno. Returns false if another way of opening them may do better. */
+static bool open_by_perf(struct task_counters *task, enum task_scope scope, int *errors)
+{
+	bool usable = true;
+
+	task->per_descriptor = 1;
+	for_each_bit(event, countable_events(task->set)) {
+		int first_fd = -1;
+
+		errors[event] = 0;
+		for (size_t i = event; i < task->nr_counters && !errors[event]; i += task->nr_events) {
+			struct task_counter *counter = &task->counters[i];
+			int fd = open_perf_event(task, i, scope);
+
+			if (fd < 0) {
+				errors[event] = fd;
+				break;
+			}
+			if (i == event)
+				first_fd = fd;
+			else
+				counter->late_ns = lead_ns(first_fd, fd);
+			if (!task->mapped) {
+				errors[event] = keep_descriptor(counter, fd);
+				continue;
+			}
+			usable &= map_page(counter, fd);
+			if (i != event)
+				close(fd);
+		}
+		if (task->mapped && first_fd >= 0)
+			close(first_fd);
+		usable &= !is_refusal(errors[event]);
+	}
+	return usable;
+}
+
+/* MODULE */
+
+static int explain_error(const char *name, int err)
+{
+	switch (-err) {
+	case EACCES:
+	case ENOSYS:
+		return fail(err, "kernel.perf_event_paranoid or a seccomp filter closes perf events to this program, and the module is too old to open them: update it");
+	case EMFILE:
+		return fail(err, "counting needs more file descriptors than the program can spare: raise 'ulimit -n'");
+	case ENOENT:
+	case ENODEV:
+		return fail(-ENODEV, "the kernel's perf has no driver for this CPU's counters: count '%s' per CPU",
+			    name);
+	case EINVAL:
+		return fail(-EOPNOTSUPP, "the kernel's perf does not accept '%s' for a program", name);
+	default:
+		return fail(err, "perf cannot count '%s': %s", name, strerror(-err));
+	}
+}
+
+/* Leave every counter closed, to be opened as @mapped or not. */
+static void reset(struct task_counters *task, bool mapped)
+{
+	for (size_t i = 0; i < task->nr_counters; i++)
+		task->counters[i] = (struct task_counter){ .page = &empty_page, .fd = -1 };
+	task->mapped = mapped;
+}
+
+/* From the fastest to read to the slowest. An inherited event has no page. */
+static void open_all(const struct pmcgate *gate, struct task_counters *task, enum task_scope scope,
+		     int *errors)
+{
+	bool may_call_perf = !pmcgate__under_seccomp();
+
+	(void)gate;
+	reset(task, scope == TASK_THREAD);
+	if (may_call_perf && open_by_perf(task, scope, errors))
+		return;
+	pmcgate__task_close(task);
+	for_each_bit(event, countable_events(task->set))
+		errors[event] = -ENOSYS;
+	if (may_call_perf)
+		open_by_perf(task, scope, errors);
+}
+
+void pmcgate__task_open(const struct pmcgate *gate, struct event_set *set, enum task_scope scope,
+			struct task_counters *task)
+{
+	int errors[MAX_EVENTS] = { 0 };
+
+	task->set = set;
+	task->nr_events = set->list.count;
+	task->nr_counters = task->nr_events * (set->node.nr_kinds ?: 1);
+	task->missing = set->rejected;
+	reset(task, true);
+	if (countable_events(set))
+		open_all(gate, task, scope, errors);
+	for_each_bit(event, countable_events(set)) {
+		if (!errors[event])
+			continue;
+		task->missing |= BIT(event);
+		pmcgate__event_explain(set, event, explain_error(set->list.names[event], errors[event]));
+	}
+}
+
+void pmcgate__task_close_descriptors(const struct task_counters *task)
+{
+	for (const struct task_counter *counter = task->counters;
+	     counter < task->counters + task->nr_counters; counter++) {
+		if (counter->fd < 0)
+			continue;
+		if (is_ours(counter))
+			close(counter->fd);
+		__atomic_sub_fetch(&descriptors_kept, 1, __ATOMIC_RELAXED);
+	}
+}
+
+void pmcgate__task_close(struct task_counters *task)
+{
+	pmcgate__task_close_descriptors(task);
+	for (size_t i = 0; i < task->nr_counters; i++)
+		if (task->counters[i].page != &empty_page)
+			munmap((void *)task->counters[i].page, getpagesize());
+	reset(task, false);
+}
+
+static int read_descriptors(const struct task_counters *task, struct task_reading *readings)
+{
+	size_t size = task->per_descriptor * sizeof(*readings);
+	int saved_errno = errno, err = 0;
+
+	for (size_t i = 0; i < task->nr_counters && !err; i += task->per_descriptor) {
+		const struct task_counter *counter = &task->counters[i];
+
+		if (counter->fd < 0)
+			memset(&readings[i], 0, size);
+		else if (!is_ours(counter))
+			err = fail(-EBADF, "the program has closed the descriptor of its counters");
+		/* read() itself is a cancellation point. */
+		else if (syscall(SYS_read, counter->fd, &readings[i], size) < 0)
+			err = pmcgate__call_failed(-errno);
+	}
+	errno = saved_errno;
+	return err;
+}
+
+/*
+ * At any time one kind's counter runs. The page of another is not kept up to date, and
+ * would have the time that the thread has slept since pass for enabled.
+ */
+static int read_kinds(const struct task_counters *task, struct task_reading *readings)
+{
+	struct task_reading parts[task->nr_counters];
+	int err = task->mapped ? 0 : read_descriptors(task, parts);
+	uint64_t tick = read_tick();
+
+	for (size_t i = 0; i < task->nr_counters && !err; i++) {
+		struct task_reading *sum = &readings[i % task->nr_events], *part = &parts[i];
+
+		if (task->mapped)
+			read_page(task->counters[i].page, tick, part);
+		part->enabled_ns += task->counters[i].late_ns;
+		if (i < task->nr_events) {
+			*sum = *part;
+			continue;
+		}
+		sum->value += part->value;
+		sum->running_ns += part->running_ns;
+		if (part->enabled_ns < sum->enabled_ns)
+			sum->enabled_ns = part->enabled_ns;
+	}
+	return err;
+}
+
+int pmcgate__task_read(const struct task_counters *task, struct task_reading *readings)
+{
+	return task->nr_counters == task->nr_events ? read_descriptors(task, readings) :
+						      read_kinds(task, readings);
+}
+
+struct pmcgate_count pmcgate__task_count(const struct event_set *set,
+					 const struct task_reading *difference)
+{
+	int64_t enabled_ns = (int64_t)difference->enabled_ns;
+	int64_t running_ns = (int64_t)difference->running_ns;
+	int64_t slack_ns = set->node.nr_kinds > 1 ? enabled_ns / HYBRID_SLACK_PARTS : 0;
+
+	if (difference->value > MAX_JUMP + MAX_EVENTS_PER_NS * difference->running_ns)
+		return NO_COUNT(PMCGATE_DISTURBED);
+	if (running_ns + slack_ns >= enabled_ns)
+		return (struct pmcgate_count){ .value = difference->value, .share = 1 };
+	if (running_ns <= 0)
+		return NO_COUNT(PMCGATE_UNCOUNTED);
+	return (struct pmcgate_count){
+		.value = extrapolate(difference->value, running_ns, enabled_ns),
+		.share = (double)running_ns / (double)enabled_ns,
+		.status = PMCGATE_ESTIMATE,
+	};
+}
