@@ -19,11 +19,6 @@ passes() {
 	assert_line --regexp "^# Totals: pass:$count fail:0 xfail:0 xpass:0 skip:0"
 }
 
-# paranoid LEVEL: at 2 a user opens perf events, and at Debian's 3 the module does.
-paranoid() {
-	root sysctl -qw kernel.perf_event_paranoid="$1"
-}
-
 # within PERMILLE EXPECTED ACTUAL
 within() {
 	((1000 * ($3 > $2 ? $3 - $2 : $2 - $3) <= $1 * $2)) || fail "$3 is not within $1 permille of $2"

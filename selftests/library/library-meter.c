@@ -79,6 +79,7 @@ TEST_F(user, one_system_call_samples_channels_and_every_core)
 		     "'cycles'");
 
 	EXPECT_EQ(1, syscalls_of(sample, meter));
+	sample(meter);
 	EXPECT_LINES(0, 0, traffic_in(meter, PMCGATE_LAST, ALL, ALL));
 	EXPECT_LINES(900, 400, traffic_in(meter, PMCGATE_WHOLE, ALL, ALL));
 	EXPECT_EQ(111, count_in(meter, PMCGATE_WHOLE, "llc-misses").value);

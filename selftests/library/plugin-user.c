@@ -25,6 +25,7 @@ static void *outlive(void *unused)
 
 int main(int argc, char **argv)
 {
+	closefrom(STDERR_FILENO + 1);
 	pthread_barrier_init(&step, NULL, 2);
 	for (int round = 0; round < 3 && argc > 1; round++) {
 		void *plugin = dlopen(argv[1], RTLD_NOW);

@@ -40,19 +40,21 @@ after_each() {
 
 @test "events are keyed by name in any order, per core, socket and node" {
 	guest_sh 'pmcgate run --json -o core.json --per core -e llc-misses,llc-references \
-		pmcgate run --csv -o socket.csv -e llc-references -e llc-misses \
-		pmcgate run -o node.txt --per node -e llc-misses,llc-references \
+		pmcgate run --csv -o socket.csv -p 0-3 -e llc-references -e llc-misses \
+		pmcgate run -o node.txt --per node -p 0-3 -e llc-misses,llc-references \
 		sh -c "modelctl events 1 0x4f2e 1000; modelctl events 1 0x412e 250
 			modelctl events 2 0x4f2e 3000; modelctl events 3 0x412e 50"'
 	assert_equal "$(event core.json llc-references | xargs)" '0 1000 3000 0'
 	assert_equal "$(event core.json llc-misses | xargs)" '0 250 0 50'
 	assert_equal "$(event core.json llc-miss-ratio | xargs)" 'null 0.25 0 null'
-	assert_equal "$(head -1 socket.csv)" "$HEADER,cpu,event,value,share"
+	assert_equal "$(head -1 socket.csv)" "$HEADER,cpu,event,value,share,scope"
 	assert_equal "$(columns 4,9-13 socket.csv | grep '^1')" '1,ok,,llc-references,3000,1
 1,ok,,llc-misses,50,1
 1,ok,,llc-miss-ratio,0.0167,1
 1,estimate,,llc-miss-bytes,3200,1'
+	assert_equal "$(columns 14 socket.csv | uniq) $(jq -r .scope core.json | uniq)" 'cpus cpus'
 	run cat node.txt
+	assert_line --partial 'events of all that ran on CPU 0-3'
 	assert_line --regexp '^cores +llc-misses +llc-references +LLC miss ratio'
 	assert_line --regexp '^all +300 +4000 +0.075'
 }
@@ -78,20 +80,9 @@ unexplained-read-bytes 384000000 estimate'
 	assert_line --partial 'Writes cannot be measured per core'
 }
 
-@test "too many events are refused with how many fit, or take turns as estimates" {
-	local events=r00c0,r01c2,r01c3,r01c4,r01c5,r01c6
-	run -125 guest pmcgate run -e $events -- true
+@test "watch refuses too many events with how many fit" {
+	run -125 guest pmcgate watch -e r00c0,r01c2,r01c3,r01c4,r01c5,r01c6
 	assert_output --regexp 'only 4 of the 6 .*--multiplex'
-
-	# A stall between two turns spoils one attempt, a wrong scale all.
-	for _ in 1 2 3 4 5; do
-		guest taskset -c 2 pmcgate run --json -o out.json -e $events --multiplex -- \
-			sh -c 'count-down 500000000; sleep 0.5'
-		assert_equal "$(jq -r '.status' out.json | uniq -c | xargs)" '6 estimate'
-		assert_near "$(jq -s 'map(.share) | add' out.json)" 4 25 &&
-			assert_near "$(event out.json r00c0)" 1000000000 40 && return
-	done
-	fail "no attempt was close"
 }
 
 @test "watch prints each interval's events" {

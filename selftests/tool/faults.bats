@@ -99,7 +99,7 @@ install_module() {
 	assert_line --regexp '^core +ok'
 	run -125 guest pmcgate watch --csv -n 1
 	assert_output --regexp '^pmcgate: .*hypervisor'
-	guest pmcgate run --json --per node -o out.json -e r01c2 -- modelctl events 1 0x01c2 77
+	guest pmcgate run --json --per node -o out.json -p 1 -e r01c2 -- modelctl events 1 0x01c2 77
 	assert_equal "$(event out.json r01c2)" 77
 
 	boot vm-no-pmu

@@ -68,6 +68,11 @@ unload_module() {
 	root busybox rmmod pmcgate
 }
 
+# paranoid LEVEL: at 2 a user opens perf events, and at Debian's 3 the module does.
+paranoid() {
+	root sysctl -qw kernel.perf_event_paranoid="$1"
+}
+
 assert_stderr() {
 	output=$stderr assert_output "$@"
 }

@@ -67,9 +67,9 @@ corruption_is_contained() {
 	dram_is_refused 'no DRAM counters known for family 6 model 28'
 	core_counters_work
 	no_bit_escapes_the_whitelist
-	guest pmcgate run --csv -e llc-references -o rows -- modelctl events 0 0x4f2e 7654321
+	guest pmcgate run --csv -p 0 -e llc-references -o rows -- modelctl events 0 0x4f2e 7654321
 	grep ',llc-references,7654321,' rows
-	guest pmcgate run --csv -e llc-misses -o rows -- modelctl events 0 0x412e 1234567
+	guest pmcgate run --csv -p 0 -e llc-misses -o rows -- modelctl events 0 0x412e 1234567
 	grep ',llc-misses,1234567,' rows
 }
 

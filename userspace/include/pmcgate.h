@@ -34,7 +34,7 @@ enum pmcgate_status {
 	PMCGATE_ESTIMATE,	/* counted part of the time and scaled, or inexact by nature */
 	PMCGATE_PARTIAL,	/* a total that lacks a channel or a CPU */
 	PMCGATE_ABSENT,		/* an unpopulated channel */
-	PMCGATE_UNCOUNTED,	/* had too little time on a shared counter, or was not asked for */
+	PMCGATE_UNCOUNTED,	/* got no counter, or too little time on one, or was not asked for */
 	PMCGATE_HIDDEN,		/* firmware hides the counters */
 	PMCGATE_OFFLINE,	/* the CPU, or every CPU of the socket */
 	PMCGATE_FAILED,		/* the hardware does not answer */
@@ -185,7 +185,9 @@ int pmcgate_event_search(struct pmcgate *gate, const char *text, pmcgate_event_v
 struct pmcgate_meter;
 
 #define PMCGATE_MULTIPLEX	(1U << 0)	/* let events take turns if they do not all fit */
-#define PMCGATE_ROTATE_NS	50000000	/* a good length for such a turn */
+#define PMCGATE_COMMAND		(1U << 1)	/* count a command's core events, and not CPUs' */
+#define PMCGATE_BEST_EFFORT	(1U << 2)	/* what cannot be counted costs only itself */
+#define PMCGATE_ROTATE_NS	50000000	/* a good length for a turn */
 #define PMCGATE_ALL		(-1)		/* sockets, controllers, channels or CPUs */
 
 enum pmcgate_window {
@@ -197,7 +199,7 @@ enum pmcgate_window {
 struct pmcgate_scope {
 	const struct pmcgate_channel_info *channels;	/* none without "dram" */
 	size_t nr_channels;
-	const struct pmcgate_unit_info *cpus;		/* ascending; none without core events */
+	const struct pmcgate_unit_info *cpus;		/* ascending; none unless events are per CPU */
 	size_t nr_cpus;
 	const char *const *events;			/* the core events, as they were written */
 	size_t nr_events;
@@ -220,6 +222,10 @@ struct pmcgate_reading {
  * "dram" stands for the channels. With no cpus, core events are counted on
  * every online CPU of the gate. -ENOSPC if they do not fit, and -EBUSY if
  * they would but for counters that others hold.
+ *
+ * With PMCGATE_COMMAND, give no cpus. Core events are then those of the next command that
+ * the calling thread starts, and of its descendants, from exec to exit on any CPU. They take
+ * turns by themselves. With PMCGATE_BEST_EFFORT it fails only if nothing can be counted.
  */
 int pmcgate_meter_create(struct pmcgate *gate, const char *events, const uint32_t *cpus,
 			 size_t nr_cpus, unsigned int flags, struct pmcgate_meter **meter);
@@ -247,6 +253,13 @@ int pmcgate_meter_traffic(const struct pmcgate_meter *meter, enum pmcgate_window
 			  int socket, int controller, int channel, struct pmcgate_traffic *traffic);
 int pmcgate_meter_count(const struct pmcgate_meter *meter, enum pmcgate_window window,
 			const char *event, int socket, int cpu, struct pmcgate_count *count);
+
+/*
+ * 0, or why an event of the list, which may be "dram", was not counted in full in that
+ * window. -ENOENT stands for a name that is unknown.
+ */
+int pmcgate_meter_error(const struct pmcgate_meter *meter, enum pmcgate_window window,
+			const char *event);
 
 /* The two ends of a window, for the scope's channels[index]. Either pointer may be NULL. */
 int pmcgate_meter_readings(const struct pmcgate_meter *meter, enum pmcgate_window window,

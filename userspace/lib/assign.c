@@ -178,12 +178,13 @@ static void choose(const struct event_set *set, struct attempt *attempt)
 
 	attempt->chosen = 0;
 	memset(attempt->occupant, NONE, sizeof(attempt->occupant));
+	core->uncountable |= set->rejected;
 	core->error = core->pmu->nr_counters ? attempt->ops[0].status : -ENODEV;
 	for (size_t i = 0; i < set->list.count && !core->error; i++) {
 		size_t event = (core->first + i) % set->list.count;
 		uint32_t asked = 0;
 
-		if ((core->assigned | core->uncountable) & BIT(event))
+		if (!(waiting_events(set, core) & BIT(event)))
 			continue;
 		if (choose_filter(attempt, event) && choose_counter(attempt, event, &asked))
 			attempt->chosen |= BIT(event);
@@ -202,7 +203,7 @@ static bool fits_when_idle(const struct event_set *set, const struct attempt *re
 	memcpy(attempt.unfit, real->unfit, sizeof(attempt.unfit));
 	core.assigned = 0;
 	choose(set, &attempt);
-	return attempt.chosen == all_events(&set->list);
+	return attempt.chosen == waiting_events(set, &core);
 }
 
 /* A write or a release of an event's part of its counter's control. */
@@ -308,8 +309,8 @@ static int assign_round(const struct assign_job *job)
 	for_each_pending(attempt, job) {
 		attempt->core->assigned |= attempt->chosen;
 		attempt->pending = learn(attempt);
-		attempt->core->held_by_others = attempt->core->assigned != all_events(&job->set->list) &&
-					 fits_when_idle(job->set, attempt);
+		attempt->core->held_by_others = waiting_events(job->set, attempt->core) &&
+						fits_when_idle(job->set, attempt);
 	}
 
 	op = job->ops;
@@ -329,7 +330,7 @@ int pmcgate__assign(const struct event_set *set, struct core *cores, size_t coun
 
 	for (size_t i = 0; i < count && result > 0; i++) {
 		job.attempts[i].core = &cores[i];
-		job.attempts[i].pending = cores[i].assigned != all_events(&set->list);
+		job.attempts[i].pending = waiting_events(set, &cores[i]);
 	}
 	while (result > 0)
 		result = assign_round(&job);
@@ -339,7 +340,7 @@ int pmcgate__assign(const struct event_set *set, struct core *cores, size_t coun
 }
 
 int pmcgate__unassign(const struct event_set *set, struct core *cores, const uint64_t *events,
-		    size_t count)
+		      size_t count)
 {
 	struct pmcgate_op *ops = reallocarray(NULL, count * OPS_PER_CORE, sizeof(*ops)), *op = ops;
 	int err;
@@ -368,28 +369,44 @@ int pmcgate__core_init(struct event_set *set, uint32_t cpu, struct core *core)
 
 	/* Only now, so that an event need not exist on a kind of core that is not used. */
 	pmcgate__event_set_encode(set, core->pmu);
-	return set->rejected ? pmcgate__event_error(set, __builtin_ctzll(set->rejected)) : 0;
+	core->uncountable = set->rejected;
+	return 0;
 }
 
-int pmcgate__core_check(const struct event_set *set, const struct core *core, bool in_turns)
+static int explain_missing(const struct event_set *set, const struct core *core, size_t event,
+			   bool in_turns)
 {
-	const struct event_list *list = &set->list;
-	uint64_t missing = all_events(list) & ~core->assigned;
 	int fit = __builtin_popcountll(core->assigned);
+	bool busy = core->held_by_others || !fit;
 
 	if (core->error)
 		return fail(core->error, "the counters of CPU %u cannot be programmed: %s",
 			    core->cpu, core->error == -ENXIO ? "it is offline" :
 			    strerror(-core->error));
-	if (core->uncountable)
+	if (core->uncountable & BIT(event))
 		return fail(-EOPNOTSUPP,
 			    "no counter of CPU %u can count '%s' correctly, or without spoiling the sibling thread's counts",
-			    core->cpu, list->names[__builtin_ctzll(core->uncountable)]);
-	if (!missing || (in_turns && fit))
+			    core->cpu, set->list.names[event]);
+	if (in_turns && fit)
 		return 0;
-	return fail(core->held_by_others || (in_turns && !fit) ? -EBUSY : -ENOSPC,
+	return fail(core->held_by_others || in_turns ? -EBUSY : -ENOSPC,
 		    "only %d of the %zu core events fit on the free counters of CPU %u, and '%s' is left out: %s",
-		    fit, list->count, core->cpu, list->names[__builtin_ctzll(missing)],
-		    core->held_by_others || !fit ? "others hold counters; see 'pmcgate status'" :
-					    "name fewer, or multiplex them");
+		    fit, set->list.count, core->cpu, set->list.names[event],
+		    busy ? "perf, the NMI watchdog (kernel.nmi_watchdog) or other users hold counters; see 'pmcgate status'" :
+			   "name fewer, or multiplex them");
+}
+
+uint64_t pmcgate__core_check(struct event_set *set, const struct core *core, bool in_turns)
+{
+	uint64_t counted = countable_events(set);
+
+	for_each_bit(event, counted & ~core->assigned) {
+		int err = explain_missing(set, core, event, in_turns);
+
+		if (!err)
+			continue;
+		pmcgate__event_explain(set, event, err);
+		counted &= ~BIT(event);
+	}
+	return counted;
 }

@@ -19,7 +19,7 @@ struct core {
 	uint64_t assigned;		/* the events that have a counter */
 	uint64_t uncountable;		/* those that no counter of this CPU accepts */
 	uint8_t first;			/* the event that is assigned first */
-	bool held_by_others;			/* events are missing that would fit on an idle PMU */
+	bool held_by_others;		/* events are missing that would fit on an idle PMU */
 	int error;			/* the errno that stopped the last assignment, or 0 */
 	struct assignment assignments[MAX_EVENTS];
 };
@@ -29,7 +29,13 @@ static inline const struct pmcgate_register_info *counter_of(const struct core *
 	return &core->pmu->counters[core->assignments[event].counter];
 }
 
-/* Fails if the CPU is not the gate's, or does not know an event. */
+/* The events that lack a counter, and could use one. */
+static inline uint64_t waiting_events(const struct event_set *set, const struct core *core)
+{
+	return countable_events(set) & ~core->uncountable & ~core->assigned;
+}
+
+/* Fails if the CPU is not the gate's. Rejects the events that it does not know. */
 int pmcgate__core_init(struct event_set *set, uint32_t cpu, struct core *core);
 
 /*
@@ -41,9 +47,12 @@ int pmcgate__assign(const struct event_set *set, struct core *cores, size_t coun
 
 /* Give back the counters of events[i] on cores[i]; of every event if @events is NULL. */
 int pmcgate__unassign(const struct event_set *set, struct core *cores, const uint64_t *events,
-		    size_t count);
+		      size_t count);
 
-/* 0 if every event has a counter, or could have one in its turn; else why not. */
-int pmcgate__core_check(const struct event_set *set, const struct core *core, bool in_turns);
+/*
+ * After the first assignment: returns the events that have a counter, or will have one
+ * in their turn. The others get their reason in @set.
+ */
+uint64_t pmcgate__core_check(struct event_set *set, const struct core *core, bool in_turns);
 
 #endif /* PMCGATE_ASSIGN_H */

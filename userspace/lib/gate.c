@@ -140,8 +140,11 @@ void pmcgate_close(struct pmcgate *gate)
 		return;
 	if (!gate->mark || pmcgate__private_is_open(gate))
 		close(gate->fd);
-	free(gate->sampler);
-	free(gate);
+	for (struct pmcgate *older; gate; gate = older) {
+		older = gate->replaced;
+		free(gate->sampler);
+		free(gate);
+	}
 }
 
 const struct pmcgate_info *pmcgate_get_info(const struct pmcgate *gate)

@@ -18,6 +18,7 @@ struct pmcgate {
 	int fd;
 	dev_t device;			/* these two identify a private gate's descriptor */
 	int mark;
+	struct pmcgate *replaced;	/* the private gate whose descriptor the program closed */
 	struct pmcgate_info info;
 	struct sampler *sampler;	/* made on first use, in one allocation */
 };

@@ -1,16 +1,23 @@
 // SPDX-License-Identifier: MIT
 /* Making a meter, and reading its results. */
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "meter.h"
+
+#define METER_FLAGS (PMCGATE_MULTIPLEX | PMCGATE_COMMAND | PMCGATE_BEST_EFFORT)
 
 static int add_channels(struct pmcgate_meter *meter)
 {
 	int err = pmcgate__sampler(meter->gate, &meter->sampler);
 	size_t count;
 
-	if (err)
-		return err;
+	if (err) {
+		meter->dram_error = err;
+		snprintf(meter->dram_reason, sizeof(meter->dram_reason), "%s", pmcgate_error());
+		return 0;
+	}
 	count = meter->sampler->nr_channels;
 	meter->scope.channels = meter->sampler->channels;
 	meter->scope.nr_channels = count;
@@ -58,8 +65,6 @@ static int add_cpus(struct pmcgate_meter *meter, const uint32_t *cpus, size_t nr
 	if (!meter->cpus || !meter->cores || !meter->cpu_states || !meter->to_release || !meter->events)
 		return fail_memory();
 	meter->scope.cpus = meter->cpus;
-	meter->scope.events = meter->set.list.names;
-	meter->scope.nr_events = nr_events;
 
 	err = choose_cpus(&meter->set, cpus, nr_cpus, chosen);
 	for (size_t i = 0; i < node->nr_cpus && !err; i++) {
@@ -76,7 +81,47 @@ static int add_cpus(struct pmcgate_meter *meter, const uint32_t *cpus, size_t nr
 	}
 	if (!err && !meter->scope.nr_cpus)
 		err = fail(-ENODEV, "none of this job's CPUs has core counters");
-	return err;
+	if (err) {
+		meter->scope.nr_cpus = 0;
+		for_each_bit(event, countable_events(&meter->set))
+			pmcgate__event_reject(&meter->set, event, err);
+	}
+	return 0;
+}
+
+static int add_command(struct pmcgate_meter *meter)
+{
+	meter->command = calloc(1, sizeof(*meter->command));
+	if (!meter->command)
+		return fail_memory();
+	pmcgate__task_prepare(&meter->set);
+	pmcgate__task_open(meter->gate, &meter->set, TASK_COMMAND, &meter->command->counters);
+	return 0;
+}
+
+/* Returns the events that have a counter on some CPU, or will have in their turn. */
+static uint64_t check_cpus(struct pmcgate_meter *meter, bool in_turns)
+{
+	uint64_t counted = 0;
+
+	for (size_t i = 0; i < meter->scope.nr_cpus; i++) {
+		const struct core *core = &meter->cores[i];
+
+		counted |= pmcgate__core_check(&meter->set, core, in_turns);
+		meter->cpu_states[i].rotates = in_turns && waiting_events(&meter->set, core);
+		meter->scope.multiplexed |= meter->cpu_states[i].rotates;
+	}
+	return counted;
+}
+
+/* Fails for the first thing that cannot be counted. */
+static int first_error(const struct pmcgate_meter *meter)
+{
+	int err = 0;
+
+	for (size_t event = 0; event < meter->scope.nr_events && !err; event++)
+		err = pmcgate__event_error(&meter->set, event);
+	return err ?: pmcgate_meter_error(meter, PMCGATE_WHOLE, DRAM_EVENT);
 }
 
 static int set_up(struct pmcgate_meter *meter, const char *events, const uint32_t *cpus,
@@ -84,27 +129,31 @@ static int set_up(struct pmcgate_meter *meter, const char *events, const uint32_
 {
 	const struct event_list *list = &meter->set.list;
 	int err = pmcgate__event_set_load(meter->gate, events, &meter->set);
+	uint64_t counted;
 	size_t most_ops;
 
-	if (!err && meter->set.rejected)
-		err = pmcgate__event_error(&meter->set, 0);
+	meter->scope.events = list->count ? list->names : NULL;
+	meter->scope.nr_events = list->count;
 	if (!err && list->dram)
 		err = add_channels(meter);
-	if (!err && list->count)
+	if (!err && list->count && flags & PMCGATE_COMMAND)
+		err = add_command(meter);
+	else if (!err && countable_events(&meter->set))
 		err = add_cpus(meter, cpus, nr_cpus);
+	if (!err && !(flags & PMCGATE_BEST_EFFORT))
+		err = first_error(meter);
 	if (err)
 		return err;
 	most_ops = (meter->sampler ? meter->sampler->nr_ops : 0) + meter->scope.nr_cpus * list->count;
 	meter->ops = calloc(most_ops ?: 1, sizeof(*meter->ops));
-	if (!meter->ops)
-		return fail_memory();
+	err = meter->ops ? pmcgate__meter_arrange(meter) : fail_memory();
+	if (err)
+		return err;
 
-	err = pmcgate__meter_arrange(meter);
-	for (size_t i = 0; i < meter->scope.nr_cpus && !err; i++) {
-		err = pmcgate__core_check(&meter->set, &meter->cores[i], flags & PMCGATE_MULTIPLEX);
-		meter->cpu_states[i].rotates = meter->cores[i].assigned != all_events(list);
-		meter->scope.multiplexed |= meter->cpu_states[i].rotates;
-	}
+	counted = meter->command ? all_events(list) & ~meter->command->counters.missing :
+				   check_cpus(meter, flags & PMCGATE_MULTIPLEX);
+	if (!(flags & PMCGATE_BEST_EFFORT) || (!counted && !meter->sampler))
+		err = first_error(meter);
 	return err ?: pmcgate_meter_restart(meter);
 }
 
@@ -115,8 +164,10 @@ int pmcgate_meter_create(struct pmcgate *gate, const char *events, const uint32_
 	int err;
 
 	*result = NULL;
-	if (flags & ~PMCGATE_MULTIPLEX)
-		return fail(-EINVAL, "unknown flags 0x%x for a meter", flags & ~PMCGATE_MULTIPLEX);
+	if (flags & ~METER_FLAGS)
+		return fail(-EINVAL, "unknown flags 0x%x for a meter", flags & ~METER_FLAGS);
+	if (flags & PMCGATE_COMMAND && nr_cpus)
+		return fail(-EINVAL, "a meter counts either a command or some CPUs");
 	meter = calloc(1, sizeof(*meter));
 	if (!meter)
 		return fail_memory();
@@ -136,7 +187,10 @@ void pmcgate_meter_destroy(struct pmcgate_meter *meter)
 	pmcgate__unplan(meter->gate, meter->plan);
 	if (meter->scope.nr_cpus)
 		pmcgate__unassign(&meter->set, meter->cores, NULL, meter->scope.nr_cpus);
+	if (meter->command)
+		pmcgate__task_close(&meter->command->counters);
 	pmcgate__event_set_free(&meter->set);
+	free(meter->command);
 	free(meter->ops);
 	free(meter->readings);
 	free(meter->cpus);
@@ -216,6 +270,11 @@ int pmcgate_meter_count(const struct pmcgate_meter *meter, enum pmcgate_window w
 	*count = NO_COUNT(PMCGATE_UNCOUNTED);
 	if (event < 0)
 		return fail(-ENOENT, "'%s' is not among the meter's core events", name);
+	if (!meter->scope.nr_cpus && is_window(window) && socket == PMCGATE_ALL && cpu == PMCGATE_ALL) {
+		if (meter->command)
+			*count = pmcgate__command_count(meter->command, window, event);
+		return 0;
+	}
 	if (cpu != PMCGATE_ALL) {
 		const struct pmcgate_unit_info *unit = pmcgate__cpu_find(meter->cpus, end, cpu);
 
@@ -245,5 +304,27 @@ int pmcgate_meter_count(const struct pmcgate_meter *meter, enum pmcgate_window w
 		count->value = sum.value;
 		count->share = sum.share / (double)measured;
 	}
+	return 0;
+}
+
+int pmcgate_meter_error(const struct pmcgate_meter *meter, enum pmcgate_window window,
+			const char *name)
+{
+	int event = pmcgate__events_find(&meter->set.list, name);
+	struct pmcgate_count count;
+	int err;
+
+	if (!strcasecmp(name, DRAM_EVENT))
+		return meter->dram_error ? fail(meter->dram_error, "%s", meter->dram_reason) : 0;
+	err = pmcgate_meter_count(meter, window, name, PMCGATE_ALL, PMCGATE_ALL, &count);
+	/* It may have been given a counter since the start. */
+	if (err || (count.status < PMCGATE_PARTIAL && count.interval_ns))
+		return err;
+	if (meter->set.errors[event])
+		return pmcgate__event_error(&meter->set, event);
+	if (count.status == PMCGATE_UNCOUNTED && count.interval_ns)
+		return fail(-EAGAIN, NO_TURN_REASON);
+	if (meter->command && pmcgate__command_escaped(meter->command, event))
+		return fail(-ECHILD, ESCAPED_REASON);
 	return 0;
 }

@@ -3,8 +3,9 @@
 #ifndef PMCGATE_METER_H
 #define PMCGATE_METER_H
 
-#include "dram.h"
 #include "assign.h"
+#include "command.h"
+#include "dram.h"
 
 /* Beside the public windows: since the last sample. */
 enum { OPEN_WINDOW = PMCGATE_WHOLE + 1, NR_WINDOWS };
@@ -33,6 +34,9 @@ struct pmcgate_meter {
 	struct pmcgate *gate;
 	struct pmcgate_scope scope;
 	struct event_set set;
+	struct command_counts *command;	/* or NULL, if core events are counted per CPU */
+	int dram_error;			/* why there are no channels, though they were asked for */
+	char dram_reason[MESSAGE_SIZE];
 
 	/* The channels' counts, then those of each CPU's assigned events. */
 	uint32_t plan;

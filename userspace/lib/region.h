@@ -82,12 +82,12 @@ struct thread {
 };
 
 struct process {
-	bool original;		/* false in a forked child */
-
-	struct pmcgate *gate PAGE_ALIGNED;	/* replaced if the program closes its descriptor */
+	bool *original;		/* false in a forked child, which finds that page wiped */
+	struct pmcgate *gate;	/* replaced if the program closes its descriptor */
 	const struct sampler *sampler;	/* NULL unless DRAM is counted */
 	char dram_reason[MESSAGE_SIZE];	/* why not, if it was asked for */
 	uint64_t start_tick, start_ns;
+	struct process *parent;
 
 	pthread_mutex_t lock;	/* guards the rest, and the regions' slots and exited threads */
 	struct event_set set;

@@ -11,6 +11,7 @@
 
 static pthread_mutex_t setup_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct process *current;
+static struct process *parents;	/* those of before a fork, which leak checkers must still find */
 
 /* The first attempt decides, so that a program without the module pays for one. */
 static struct {
@@ -36,11 +37,13 @@ struct pmcgate *pmcgate__process_gate(struct process *process)
 	if (process->ended || pmcgate__private_is_open(process->gate) || open_gate(&gate))
 		return process->gate;
 	if (process->sampler && (pmcgate__sampler(gate, &sampler) ||
-				 sampler->nr_channels != process->sampler->nr_channels))
+				 sampler->nr_channels != process->sampler->nr_channels)) {
 		pmcgate_close(gate);
-	else
-		POKE(process->gate, gate);
-	return process->gate;
+		return process->gate;
+	}
+	gate->replaced = process->gate;
+	POKE(process->gate, gate);
+	return gate;
 }
 
 /* An event that cannot be counted costs only itself. One of the defaults is dropped silently. */
@@ -86,6 +89,8 @@ static void forget_parent(void)
 		return;
 	pmcgate__threads_forget(current);
 	pmcgate_close(current->gate);
+	current->parent = parents;
+	parents = current;
 	current = NULL;
 }
 
@@ -118,10 +123,15 @@ static int start_process(void)
 
 	if (err)
 		return err;
-	process = pmcgate__pages_alloc(sizeof(*process), offsetof(struct process, gate));
-	if (!process)
+	/* On the heap, where a leak checker follows its pointers. */
+	process = calloc(1, sizeof(*process));
+	if (process)
+		process->original = pmcgate__pages_alloc(sizeof(bool), sizeof(bool));
+	if (!process || !process->original) {
+		free(process);
 		return fail_memory();
-	process->original = true;
+	}
+	*process->original = true;
 	pthread_mutex_init(&process->lock, NULL);
 	process->start_ns = now_ns();
 	process->start_tick = read_tick();
@@ -129,7 +139,8 @@ static int start_process(void)
 	if (err) {
 		pmcgate__event_set_free(&process->set);
 		pmcgate_close(process->gate);
-		munmap(process, sizeof(*process));
+		munmap(process->original, sizeof(bool));
+		free(process);
 	} else {
 		current = process;
 	}
@@ -147,7 +158,7 @@ int pmcgate__process(struct process **process)
 {
 	pthread_mutex_lock(&setup_lock);
 	/* A raw clone() and _Fork() run no fork handler. */
-	if (current && !current->original)
+	if (current && !*current->original)
 		forget_parent();
 	if (!current && !refusal.err) {
 		int err = start_process();
@@ -166,7 +177,7 @@ void pmcgate__process_report(void (*report)(struct process *process, const char 
 		fputs(EXITED_INSIDE, stderr);
 		return;
 	}
-	if (current && current->original)
+	if (current && *current->original)
 		report(current, NULL);
 	else if (refusal.err && refusal.reported)
 		report(NULL, refusal.message);
@@ -184,7 +195,7 @@ static void __attribute__((destructor(101))) end_process(void)
 	struct interruptions saved;
 
 	pmcgate__interruptions_hold(&saved);
-	if (process && process->original && !pthread_mutex_trylock(&process->lock)) {
+	if (process && *process->original && !pthread_mutex_trylock(&process->lock)) {
 		process->ended = true;
 		pmcgate__threads_end(process);
 		if (pmcgate__private_is_open(process->gate))

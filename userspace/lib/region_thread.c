@@ -59,7 +59,7 @@ static void thread_exit(void *data)
 	struct process *process = thread->process;
 	struct interruptions saved;
 
-	if (!process->original)
+	if (!*process->original)
 		return;
 	pmcgate__interruptions_hold(&saved);
 	for (struct slot *slot = thread->slots; slot; slot = slot->in_thread)
@@ -81,7 +81,7 @@ void pmcgate__threads_forget(struct process *process)
 {
 	for (const struct thread *thread = process->threads; thread; thread = thread->next)
 		pmcgate__task_close_descriptors(&thread->counters);
-	process->original = false;
+	*process->original = false;
 }
 
 /*

@@ -87,6 +87,8 @@ static bool record_cores(struct pmcgate_meter *meter, bool close)
 			if (core->assigned & BIT(event)) {
 				disturbed |= op_status(op) == PMCGATE_DISTURBED;
 				record_count(&cpu_state->events[event], op++);
+			} else if (core->uncountable & BIT(event)) {
+				cpu_state->events[event].windows[OPEN_WINDOW].status = PMCGATE_UNCOUNTED;
 			} else if (!cpu_state->rotates || core->error) {
 				disturbed |= !cpu_state->rotates;
 				record_count(&cpu_state->events[event], &none);
@@ -128,8 +130,8 @@ static int rebase(struct pmcgate_meter *meter)
 			op++;
 		}
 		unassigned |= meter->to_release[i] ||
-			    (!meter->cpu_states[i].rotates &&
-			     meter->cores[i].assigned != all_events(&meter->set.list));
+			      (!meter->cpu_states[i].rotates &&
+			       waiting_events(&meter->set, &meter->cores[i]));
 	}
 	return unassigned;
 }
@@ -158,6 +160,8 @@ int pmcgate_meter_sample(struct pmcgate_meter *meter)
 	int err = run(meter);
 	bool disturbed = meter->scope.nr_cpus && record_cores(meter, true);
 
+	if (meter->command)
+		err = pmcgate__command_sample(meter->command) ?: err;
 	if (meter->sampler) {
 		struct pmcgate_reading *spare = meter->start[PMCGATE_LAST];
 
@@ -173,6 +177,8 @@ int pmcgate_meter_restart(struct pmcgate_meter *meter)
 	size_t size = meter->scope.nr_channels * sizeof(*meter->end);
 	int err = pmcgate_meter_sample(meter);
 
+	if (meter->command)
+		pmcgate__command_restart(meter->command);
 	if (meter->sampler) {
 		memcpy(meter->start[PMCGATE_LAST], meter->start[OPEN_WINDOW], size);
 		memcpy(meter->start[PMCGATE_WHOLE], meter->start[OPEN_WINDOW], size);
@@ -190,13 +196,13 @@ int pmcgate_meter_restart(struct pmcgate_meter *meter)
 }
 
 /* The first event, going round from the one that led this turn, that got no counter. */
-static uint8_t next_to_count(const struct core *core, size_t nr_events)
+static uint8_t next_to_count(const struct event_set *set, const struct core *core)
 {
 	size_t event = core->first;
 
 	do
-		event = (event + 1) % nr_events;
-	while (event != core->first && core->assigned & BIT(event));
+		event = (event + 1) % set->list.count;
+	while (event != core->first && !(waiting_events(set, core) & BIT(event)));
 	return (uint8_t)event;
 }
 
@@ -214,7 +220,7 @@ int pmcgate_meter_rotate(struct pmcgate_meter *meter)
 		struct core *core = &meter->cores[i];
 
 		meter->to_release[i] = meter->cpu_states[i].rotates ? core->assigned : 0;
-		core->first = next_to_count(core, meter->scope.nr_events);
+		core->first = next_to_count(&meter->set, core);
 		for (size_t event = 0; event < meter->scope.nr_events && meter->cpu_states[i].rotates; event++)
 			meter->cpu_states[i].events[event].base.status = -ENODATA;
 	}

@@ -108,9 +108,9 @@ static int open_perf_event(const struct task_counters *task, size_t counter, enu
 		.exclude_hv = 1,
 		.exclude_guest = 1,
 		/* The caller's own copy stays disabled; a child's starts when the child executes. */
-		.inherit = scope == TASK_COMMANDS,
-		.disabled = scope == TASK_COMMANDS,
-		.enable_on_exec = scope == TASK_COMMANDS,
+		.inherit = scope == TASK_COMMAND,
+		.disabled = scope == TASK_COMMAND,
+		.enable_on_exec = scope == TASK_COMMAND,
 	};
 
 	return pmcgate__above_stdio((int)syscall(SYS_perf_event_open, &attr, 0, -1, -1,
@@ -137,7 +137,6 @@ static bool open_by_perf(struct task_counters *task, enum task_scope scope, int 
 {
 	bool usable = true;
 
-	task->per_descriptor = 1;
 	for_each_bit(event, countable_events(task->set)) {
 		int first_fd = -1;
 
@@ -196,6 +195,7 @@ static void reset(struct task_counters *task, bool mapped)
 	for (size_t i = 0; i < task->nr_counters; i++)
 		task->counters[i] = (struct task_counter){ .page = &empty_page, .fd = -1 };
 	task->mapped = mapped;
+	task->per_descriptor = 1;
 }
 
 /* From the fastest to read to the slowest. An inherited event has no page. */

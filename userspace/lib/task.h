@@ -12,7 +12,7 @@
 
 enum task_scope {
 	TASK_THREAD,	/* the calling thread, from now on */
-	TASK_COMMANDS,	/* what it starts from now on, from exec to exit, with all descendants */
+	TASK_COMMAND,	/* the next command that it starts, from exec to exit, with all descendants */
 };
 
 /* Running totals, in the order in which a perf descriptor gives them. */

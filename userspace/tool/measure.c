@@ -40,11 +40,16 @@ void measure_check_options(const struct options *options)
 
 static int create_meter(struct measure *measure, const struct options *options, const char *events)
 {
+	unsigned int flags = options->multiplex ? PMCGATE_MULTIPLEX : 0;
 	uint32_t *cpus = NULL;
 	size_t nr_cpus = 0;
 	int err;
 
-	if (wants_cores(options)) {
+	if (options->command)
+		flags = PMCGATE_MULTIPLEX | PMCGATE_BEST_EFFORT;
+	if (measure->of_command) {
+		flags |= PMCGATE_COMMAND;
+	} else if (wants_cores(options)) {
 		struct unit_set *set = options->cpus ? options->cpus : own_cpus();
 
 		for (uint32_t cpu = 0; cpu < MAX_UNITS; cpu++)
@@ -53,16 +58,15 @@ static int create_meter(struct measure *measure, const struct options *options, 
 		if (set != options->cpus)
 			free(set);
 	}
-	err = pmcgate_meter_create(measure->gate, events, cpus, nr_cpus,
-				   options->multiplex ? PMCGATE_MULTIPLEX : 0, &measure->meter);
+	err = pmcgate_meter_create(measure->gate, events, cpus, nr_cpus, flags, &measure->meter);
 	free(cpus);
 	return err;
 }
 
-static bool is_bad_request(int err)
+static bool is_bad_request(int err, const struct options *options)
 {
 	return err == -EINVAL || err == -ENOENT || err == -ENOSPC || err == -E2BIG ||
-	       err == -ENXIO || err == -EACCES;
+	       err == -ENXIO || (err == -EACCES && options->cpus);
 }
 
 static int create_meter_for(struct measure *measure, const struct options *options)
@@ -75,8 +79,9 @@ static int create_meter_for(struct measure *measure, const struct options *optio
 		int err = create_meter(measure, options, with_dram);
 
 		free(with_dram);
-		if (!err)
+		if (!err && pmcgate_meter_scope(measure->meter)->nr_channels)
 			return 0;
+		pmcgate_meter_destroy(measure->meter);
 	}
 	return create_meter(measure, options, events);
 }
@@ -100,20 +105,35 @@ static void find_places(struct measure *measure, enum level level)
 	measure->places = places;
 }
 
+/* Only a descriptor that may write has core events, and DRAM beside isolated CPUs. */
+static int open_gate(struct pmcgate **gate, const struct options *options)
+{
+	int err = pmcgate_open(gate, options->command || wants_cores(options) ? O_RDWR : O_RDONLY);
+
+	return err == -EACCES && options->command ? pmcgate_open(gate, O_RDONLY) : err;
+}
+
 int measure_open(struct measure *measure, const struct options *options)
 {
 	int err;
 
-	*measure = (struct measure){ .next_turn_ns = NEVER };
-	if (pmcgate_open(&measure->gate, wants_cores(options) ? O_RDWR : O_RDONLY))
+	*measure = (struct measure){
+		.of_command = options->command && !options->cpus && options->per != PER_CORE,
+		.next_turn_ns = NEVER,
+	};
+	if (open_gate(&measure->gate, options))
 		return fail("%s", pmcgate_error());
 	err = create_meter_for(measure, options);
 	if (err) {
-		measure->bad_request = is_bad_request(err);
+		measure->bad_request = is_bad_request(err, options);
 		return fail("%s%s", pmcgate_error(),
 			    err == -ENOSPC && !options->multiplex ? " (--multiplex)" : "");
 	}
 	measure->scope = pmcgate_meter_scope(measure->meter);
+	for (size_t i = 0; i < measure->scope->nr_events && !measure->bad_request; i++) {
+		err = pmcgate_meter_error(measure->meter, PMCGATE_WHOLE, measure->scope->events[i]);
+		measure->bad_request = is_bad_request(err, options) && fail("%s", pmcgate_error());
+	}
 	measure->host = pmcgate_host();
 	find_places(measure, options->per);
 	measure->epoch_ns = clock_ns(CLOCK_REALTIME) - now_ns();

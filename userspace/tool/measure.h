@@ -10,11 +10,12 @@ struct measure {
 	struct pmcgate_meter *meter;
 	const struct pmcgate_scope *scope;
 	const char *host;
+	bool of_command;	/* core events are the command's, and not the CPUs' */
 	bool fine;		/* rows are finer than sockets */
 	struct place *places;	/* the DRAM rows of a sample */
 	size_t nr_places;
 	bool split;		/* every channel tells reads from writes */
-	bool bad_request;	/* it failed because of what was asked, and not of the node */
+	bool bad_request;	/* failure() names a mistake in what was asked */
 
 	uint64_t epoch_ns;	/* the time since 1970, less CLOCK_MONOTONIC */
 	uint64_t sampled_ns;	/* the end of the last sample, since 1970 */
@@ -23,6 +24,7 @@ struct measure {
 
 /* Exits if the options contradict each other. */
 void measure_check_options(const struct options *options);
+/* With a command, what cannot be counted costs only itself: see pmcgate_meter_error(). */
 int measure_open(struct measure *measure, const struct options *options);
 /* Begins the first interval, and the whole window. */
 int measure_start(struct measure *measure);

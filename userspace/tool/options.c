@@ -18,7 +18,7 @@ static const struct option_spec {
 	{ 'I', "interval", "TIME", "time between samples, with its unit: 100ms, 1s, 5m" },
 	{ 'n', "count", "N", "stop after N samples" },
 	{ 'o', "output", "FILE", "write there; %h host, %j job, %s step, %r rank, %p pid" },
-	{ 'p', "cpus", "LIST", "these CPUs, like 0-3,8 (default: those it may run on)" },
+	{ 'p', "cpus", "LIST", "whatever runs on these CPUs, like 0-3,8" },
 	{ 'b', "boxes", "LIST", "these memory-controller boxes" },
 	{ 'P', "per", "LEVEL", "a row per node, socket, controller, channel, core or step" },
 	{ 'E', "events", NULL, "list events instead of registers" },

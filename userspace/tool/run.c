@@ -19,7 +19,8 @@ struct run {
 	struct show show;
 	long start_bytes;	/* of the line that stands for the run until it has rows */
 	bool has_rows;
-	bool failed;		/* results are lacking */
+	bool failed;		/* nothing is measured any more */
+	bool lacking;		/* that, or DRAM is not measured or the results are not stored */
 };
 
 static bool in_job(void)
@@ -27,7 +28,7 @@ static bool in_job(void)
 	return pmcgate_job() || pmcgate_rank() >= 0;
 }
 
-static void stop_measuring(struct run *run, const char *reason, const char *consequence)
+static void note_failure(struct run *run, const char *reason, const char *consequence)
 {
 	complain("%s%s", reason, consequence);
 	if (run->out.format == FORMAT_JSON && !ferror(run->out.file)) {
@@ -35,6 +36,12 @@ static void stop_measuring(struct run *run, const char *reason, const char *cons
 		if (out_flush(&run->out))
 			complain("%s", failure());
 	}
+	run->lacking = true;
+}
+
+static void stop_measuring(struct run *run, const char *reason, const char *consequence)
+{
+	note_failure(run, reason, consequence);
 	measure_close(&run->measure);
 	run->failed = true;
 }
@@ -102,11 +109,10 @@ static void prepare(struct run *run)
 	const struct options *options = run->options;
 	char *reason = NULL;
 
-	if (measure_open(&run->measure, options)) {
-		if (run->measure.bad_request && !in_job())
-			die("%s", failure());
+	if (measure_open(&run->measure, options))
 		reason = text_of("%s", failure());
-	}
+	if (run->measure.bad_request && !in_job())
+		die("%s", failure());
 	if (options->output && destination_open(&run->out, options->output)) {
 		if (!in_job())
 			die("%s", failure());
@@ -117,8 +123,12 @@ static void prepare(struct run *run)
 	if (!reason) {
 		show_init(&run->show, &run->measure, &run->out, options->per);
 		run->show.pid = getpid();
+		if (pmcgate_meter_error(run->measure.meter, PMCGATE_WHOLE, "dram"))
+			note_failure(run, pmcgate_error(), "; counting only core events");
 		if (announce(run) || measure_start(&run->measure))
 			reason = text_of("%s", failure());
+		else if (run->out.format != FORMAT_JSON || run->out.file != stderr)
+			show_reasons(&run->show);
 	}
 	if (reason)
 		stop_measuring(run, reason, "; running the command unmeasured");
@@ -148,9 +158,9 @@ int cmd_run(const struct options *options)
 	if (run.out.file != stderr && run.out.file != stdout && fclose(run.out.file) &&
 	    !run.failed) {
 		complain("cannot write to %s: %s", run.out.path, strerror(errno));
-		run.failed = true;
+		run.lacking = true;
 	}
 
 	/* Launchers and batch scripts end a job when one part of it fails. */
-	return run.failed && !status && !in_job() ? EXIT_TOOL : status;
+	return run.lacking && !status && !in_job() ? EXIT_TOOL : status;
 }

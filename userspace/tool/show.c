@@ -13,7 +13,7 @@ static int group_compare(const void *a, const void *b)
 void show_init(struct show *show, const struct measure *measure, struct out *out, enum level per)
 {
 	const struct pmcgate_scope *scope = measure->scope;
-	struct group *groups = zalloc(scope->nr_cpus, sizeof(*groups));
+	struct group *groups = zalloc(scope->nr_cpus + 1, sizeof(*groups));
 
 	*show = (struct show){ .measure = measure, .out = out, .groups = groups };
 	show->figures = figures_of(scope, &show->nr_figures);
@@ -26,12 +26,29 @@ void show_init(struct show *show, const struct measure *measure, struct out *out
 	for (size_t i = 0; i < scope->nr_cpus; i++)
 		if (!i || group_compare(&groups[show->nr_groups - 1], &groups[i]))
 			groups[show->nr_groups++] = groups[i];
+	if (scope->nr_events && !scope->nr_cpus)
+		groups[show->nr_groups++] = (struct group){ PMCGATE_ALL, PMCGATE_ALL };
 }
 
 void show_free(struct show *show)
 {
 	free(show->figures);
 	free(show->groups);
+}
+
+void show_reasons(struct show *show)
+{
+	const struct measure *measure = show->measure;
+
+	for (size_t i = 0; i < measure->scope->nr_events; i++) {
+		const char *event = measure->scope->events[i];
+
+		if (show->explained_events >> i & 1 ||
+		    !pmcgate_meter_error(measure->meter, show->window, event))
+			continue;
+		complain("%s: %s", event, pmcgate_error());
+		show->explained_events |= 1ULL << i;
+	}
 }
 
 /* Each status is explained once, but never in the midst of CSV or JSON. */
@@ -41,6 +58,7 @@ static void explain(struct show *show)
 
 	if (show->out->format != FORMAT_TABLE && show->out->file == stderr)
 		return;
+	show_reasons(show);
 	show->explained |= news;
 	for (enum pmcgate_status status = PMCGATE_OK; news >> status; status++)
 		if (news >> status & 1 && status_advice(status))

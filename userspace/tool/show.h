@@ -8,5 +8,7 @@
 void show_init(struct show *show, const struct measure *measure, struct out *out, enum level per);
 void show_free(struct show *show);
 int show_sample(struct show *show, enum pmcgate_window window);
+/* Says on standard error why events are not counted, once for each. */
+void show_reasons(struct show *show);
 
 #endif

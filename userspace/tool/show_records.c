@@ -136,7 +136,7 @@ static void out_merge_keys(const struct show *show, struct place place)
 
 static void dram_record(struct show *show, struct place place)
 {
-	static const char *const event_columns[] = { "cpu", "event", "value", "share" };
+	static const char *const event_columns[] = { "cpu", "event", "value", "share", "scope" };
 	const struct measure *measure = show->measure;
 	struct row row = measure_row(measure, show->window, place);
 	struct out *out = show->out;
@@ -168,7 +168,7 @@ static void event_record(struct show *show, const struct figure *figure, struct 
 
 	row.traffic.time_ns = measure->sampled_ns;
 	row.traffic.interval_ns = value.interval_ns;
-	show_note(show, value.status);
+	show_note_event(show, value.status);
 	result_begin(out, "event");
 	if (out->format == FORMAT_JSON) {
 		row_out_origin(out, &row);
@@ -190,6 +190,10 @@ static void event_record(struct show *show, const struct figure *figure, struct 
 		out_real(out, "share", value.share, RATIO_DECIMALS);
 	else
 		out_uint(out, "share", 1);
+	out_text(out, "scope", measure->of_command ? "command" : "cpus");
+	if (out->format == FORMAT_JSON && figure->kind == FIGURE_COUNT && value.status >= PMCGATE_PARTIAL &&
+	    pmcgate_meter_error(measure->meter, show->window, figure->name))
+		out_text(out, "reason", pmcgate_error());
 	end_record(show);
 }
 

@@ -30,11 +30,19 @@ struct show {
 	double peaks[2];		/* in MB/s: of a row, and of the node */
 	unsigned int seen;		/* a bit for each status that was printed */
 	unsigned int explained;
+	uint64_t explained_events;	/* a bit for each whose reason was given */
 };
 
 static inline void show_note(struct show *show, enum pmcgate_status status)
 {
 	show->seen |= 1U << status;
+}
+
+/* Where an event lacks all or part of its count, its own reason says more than the status. */
+static inline void show_note_event(struct show *show, enum pmcgate_status status)
+{
+	if (status != PMCGATE_UNCOUNTED && (status != PMCGATE_PARTIAL || !show->measure->of_command))
+		show_note(show, status);
 }
 
 #endif

@@ -93,7 +93,7 @@ static void figure_cell(struct show *show, const struct figure *figure, struct g
 					  group.cpu);
 	char text[96], *at = text;
 
-	show_note(show, value.status);
+	show_note_event(show, value.status);
 	if (value.status == PMCGATE_ESTIMATE)
 		*at++ = '~';
 	if (!has_value(value.status))
@@ -121,7 +121,10 @@ static void figure_row(struct show *show, size_t first, struct group group)
 		snprintf(name, sizeof(name), "cpu %d", group.cpu);
 	else if (group.socket >= 0)
 		snprintf(name, sizeof(name), "socket %d", group.socket);
-	out_text(show->out, "cores", group.socket < 0 ? "all" : name);
+	if (show->measure->of_command)
+		out_text(show->out, "events of", "the command");
+	else
+		out_text(show->out, "cores", group.socket < 0 ? "all" : name);
 	for (size_t i = first; i < MIN(first + FIGURES_ACROSS, show->nr_figures); i++)
 		if (show->figures[i].heading)
 			figure_cell(show, &show->figures[i], group);
@@ -189,15 +192,18 @@ static int comparison_table(struct show *show)
 		value = figure_value(measure, show->window, &figure, PMCGATE_ALL, PMCGATE_ALL);
 		if (misses) {
 			comparison_row(show, "llc-misses x 64", value,
-				       "these cores, on demand");
+				       measure->of_command ? "the command, on demand" :
+							     "these cores, on demand");
 			continue;
 		}
 		figure.kind = FIGURE_BYTES;
 		comparison_row(
-			show, "these cores",
+			show, measure->of_command ? "the command" : "these cores",
 			figure_value(measure, show->window, &figure, PMCGATE_ALL, PMCGATE_ALL),
 			"their dram-reads-* x 64");
-		comparison_row(show, "remainder", value, "other cores, I/O, prefetch");
+		comparison_row(show, "remainder", value,
+			       measure->of_command ? "other programs, I/O, prefetch" :
+						     "other cores, I/O, prefetch");
 	}
 	if (!begun)
 		return 0;
@@ -231,6 +237,8 @@ static void heading(const struct show *show)
 		list = format_units(&cpus);
 		fprintf(file, "; events of all that ran on CPU %s", list);
 		free(list);
+	} else if (scope->nr_events && measure->of_command) {
+		fputs("; events of the command and its descendants, on any CPU", file);
 	}
 	fputs("\n\n", file);
 }
