@@ -33,6 +33,16 @@ figure() {
 	assert [ "$(figure 'plan, library' others)" -gt 100 ]
 }
 
+@test "the benchmark's cycles are the weighted sum, and a ratio lies within its range" {
+	local row='plan, library' ratio='([0-9.]+)x \[([0-9.]+), ([0-9.]+)\]'
+	run root pmcgate-bench node
+	assert_success
+	assert_equal "$(figure "$row" cycles)" \
+		$(($(figure "$row" instructions) + 2000 * $(figure "$row" IPIs) + 30 * $(figure "$row" RDPMC) + 100 * $(figure "$row" MSR)))
+	[[ $output =~ $ratio ]]
+	jq -en "${BASH_REMATCH[2]} < ${BASH_REMATCH[1]} and ${BASH_REMATCH[1]} < ${BASH_REMATCH[3]}"
+}
+
 @test "the benchmark has perf read both counters of every channel" {
 	run root pmcgate-bench dram
 	assert_success

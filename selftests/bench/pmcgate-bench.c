@@ -29,6 +29,7 @@ static const struct group {
 	{ "pair", group_pair, false, "core counters of two CPUs" },
 	{ "sizes", group_sizes, false, "1 to 16,384 operations" },
 	{ "readers", group_readers, false, "one reader and eight" },
+	{ "ranks", group_ranks, false, "a DRAM snapshot by a process on each CPU, all at once" },
 	{ "setup", group_setup, false, "open, and the first snapshot" },
 	{ "regions", group_regions, false, "many names, many threads, DRAM" },
 	{ "watch", group_watch, false, "a sample in each format" },
@@ -81,6 +82,8 @@ static void survey(void)
 	check(pmcgate_list_units(gate, &units, &count));
 	node.cpus = allocate(count, sizeof(*node.cpus));
 	for (const struct pmcgate_unit_info *unit = units; unit < units + count; unit++) {
+		if (unit->space != PMCGATE_SPACE_MSR && !node.nr_boxes++)
+			node.box_space = unit->space;
 		if (unit->space != PMCGATE_SPACE_MSR || !(unit->flags & PMCGATE_UNIT_MINE))
 			continue;
 		if (!node.nr_cpus)
@@ -90,7 +93,7 @@ static void survey(void)
 	if (!node.nr_counters)
 		fail("this node", "it has no core counters");
 	printf("%s, %u CPUs: %s\n", pmcgate_get_info(gate)->whitelist, node.nr_cpus,
-	       !node.timing ? "guest instructions and accesses in an emulator, not times" :
+	       !node.timing ? "cycles modelled from an emulator's counts, not times" :
 	       model_present() ? "nanoseconds in an emulator" : "nanoseconds");
 	free(units);
 	pmcgate_close(gate);

@@ -33,18 +33,19 @@ struct way {
 
 #define WAY(symbol, ...) const struct way symbol = { .name = __VA_ARGS__ }
 
+/* Each is the sum over all CPUs. */
 enum figure {
-	CALLER,		/* instructions; nanoseconds when timing */
-	USER,		/* the part of those in user mode */
-	OTHERS,		/* instructions on other CPUs */
-	SYSCALLS,
+	INSTRUCTIONS,	/* nanoseconds when timing */
 	IPIS,
-	MSRS,
 	RDPMCS,
-	CF8_READS,
-	ECAM_READS,
-	MMIO_READS,
-	BOX_WRITES,	/* by any of those three ways */
+	CORE_MSRS,
+	UNCORE_MSRS,
+	CF8,		/* config accesses through the port */
+	MAPPED,		/* ECAM and MMIO accesses */
+	WEIGHTED,	/* those above are the modelled cycles' terms */
+	SYSCALLS = WEIGHTED,
+	USER,		/* of the instructions, those in user mode on the caller's CPU */
+	OTHERS,		/* of the instructions, those on other CPUs */
 	FIGURES
 };
 
@@ -53,15 +54,16 @@ struct cost {
 	char lack[256];		/* why there are no figures; else empty */
 };
 
-/* What a row is held against. With a factor of 0 it is only compared. */
+/* What a row is compared with, and how many times cheaper it should be; 0 for no target. */
 struct target {
 	const struct cost *peer;
-	double caller, others;
+	double factor;
 };
 
 struct node {
 	bool timing;		/* in nanoseconds, without the model */
-	unsigned int nr_cpus, nr_counters;
+	unsigned int nr_cpus, nr_counters, nr_boxes;
+	enum pmcgate_space box_space;
 	unsigned int *cpus;
 	struct pmcgate_register_info counters[MAX_COUNTERS];
 };
@@ -75,6 +77,7 @@ extern unsigned int failures;
 
 struct cost measure(const struct way *way, struct work asked);
 struct cost cost_per(struct cost cost, double parts);
+void pin(void);	/* to first_cpu */
 void *allocate(size_t count, size_t size);
 _Noreturn void fail(const char *what, const char *why);
 _Noreturn void unavailable(const char *why);	/* of a peer: not a failure */
@@ -103,10 +106,19 @@ static inline uint32_t msr_of_op(unsigned int op)
 	return node.counters[op % node.nr_counters].address;
 }
 
+/* cycles.c */
+struct ratio {
+	double likely, least, most;
+};
+
+double cycles(const struct cost *cost);
+struct ratio cycles_ratio(const struct cost *peer, const struct cost *ours);
+
 /* report.c */
 extern unsigned int targets_met, targets_missed;
 
 __attribute__((format(printf, 1, 2))) void heading(const char *format, ...);
+__attribute__((format(printf, 2, 3))) void print_target(bool met, const char *format, ...);
 struct cost print_row(const char *name, struct cost cost, struct target target);
 struct cost peer_row(const struct way *way, struct work asked);
 void our_row(const struct way *way, struct work asked, struct target target);
@@ -134,6 +146,7 @@ void group_pcm(void);
 void group_pair(void);
 void group_sizes(void);
 void group_readers(void);
+void group_ranks(void);
 void group_setup(void);
 void group_regions(void);
 void group_watch(void);

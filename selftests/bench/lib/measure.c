@@ -54,7 +54,7 @@ void *allocate(size_t count, size_t size)
 	return memory;
 }
 
-static void pin(void)
+void pin(void)
 {
 	cpu_set_t set;
 
@@ -87,17 +87,17 @@ static __attribute__((noipa)) struct cost count_run(void (*run)(void))
 
 #define STEP(stats, field) ((double)((stats)[1].field - (stats)[0].field))
 	return (struct cost){ .of = {
-		[CALLER] = STEP(own, instructions),
+		[INSTRUCTIONS] = STEP(all, instructions),
+		[IPIS] = STEP(all, ipis_sent),
+		[RDPMCS] = STEP(all, rdpmc),
+		[CORE_MSRS] = STEP(all, rdmsr) + STEP(all, wrmsr) - STEP(all, uncore_msr),
+		[UNCORE_MSRS] = STEP(all, uncore_msr),
+		[CF8] = STEP(all, cf8_reads) + STEP(all, cf8_writes),
+		[MAPPED] = STEP(all, ecam_reads) + STEP(all, ecam_writes) + STEP(all, mmio_reads) +
+			   STEP(all, mmio_writes),
+		[SYSCALLS] = STEP(all, syscalls),
 		[USER] = STEP(own, user_instructions),
 		[OTHERS] = STEP(all, instructions) - STEP(own, instructions),
-		[SYSCALLS] = STEP(all, syscalls),
-		[IPIS] = STEP(all, ipis_sent),
-		[MSRS] = STEP(all, rdmsr) + STEP(all, wrmsr),
-		[RDPMCS] = STEP(all, rdpmc),
-		[CF8_READS] = STEP(all, cf8_reads),
-		[ECAM_READS] = STEP(all, ecam_reads),
-		[MMIO_READS] = STEP(all, mmio_reads),
-		[BOX_WRITES] = STEP(all, cf8_writes) + STEP(all, ecam_writes) + STEP(all, mmio_writes),
 	} };
 }
 
@@ -119,14 +119,14 @@ static __attribute__((noipa)) struct cost time_run(void (*run)(void), bool repea
 			run();
 		spent = now_ns() - start;
 		if (!repeatable || spent >= LEAST_TIMED_NS)
-			return (struct cost){ .of[CALLER] = spent / repeats };
+			return (struct cost){ .of[INSTRUCTIONS] = spent / repeats };
 	}
 }
 
 static struct cost cheapest_run(const struct way *way, unsigned int runs, unsigned int pause_ms,
 				bool repeatable)
 {
-	struct cost least = { .of[CALLER] = INFINITY };
+	struct cost least = { .of[INSTRUCTIONS] = INFINITY };
 
 	while (runs--) {
 		struct cost cost;
@@ -135,7 +135,7 @@ static struct cost cheapest_run(const struct way *way, unsigned int runs, unsign
 			usleep(pause_ms * 1000);
 		cost = node.timing ? time_run(way->run, repeatable) : count_run(way->run);
 		call(way->undo);
-		if (cost.of[CALLER] + cost.of[OTHERS] < least.of[CALLER] + least.of[OTHERS])
+		if (cycles(&cost) < cycles(&least))
 			least = cost;
 	}
 	return least;

@@ -7,7 +7,7 @@
 
 #include "bench.h"
 
-#define INSTRUCTIONS	0xc0			/* on Intel and AMD alike */
+#define EVENT_RETIRED	0xc0			/* instructions, on Intel and AMD alike */
 #define SELECT_USER	(1U << 16)
 #define SELECT_ENABLE	(1U << 22)
 #define FIXED_RINGS	0x3333333333333333ULL	/* in every field */
@@ -51,7 +51,7 @@ static void list_starts(unsigned int first, unsigned int count)
 		ops[request.nr_ops++] = PMCGATE_OP(PMCGATE_OP_WRITE, PMCGATE_SPACE_MSR, cpu,
 			counter->control,
 			fixed ? FIXED_USER & counter->field :
-				INSTRUCTIONS | SELECT_USER | SELECT_ENABLE,
+				EVENT_RETIRED | SELECT_USER | SELECT_ENABLE,
 			fixed ? counter->field & FIXED_RINGS : 0);
 	}
 }

@@ -10,6 +10,7 @@
 
 #include "bench.h"
 
+#define PMUS		"/sys/bus/event_source/devices/"
 #define MAX_BOXES	256
 #define UMASK_SHIFT	8
 
@@ -48,14 +49,19 @@ static uint64_t term(const char *text, const char *key)
 	return found ? strtoull(found + strlen(key), NULL, 0) : 0;
 }
 
+/* AMD's driver names no events. These count CAS commands that read, and that write. */
+static const uint64_t umc_events[FLOWS] = { 0x10a, 0x20a };
+
+/* @names is NULL for one of AMD's memory controllers. */
 static void add_boxes(const char *events, const char *const *names)
 {
 	struct box box = { .type = term(first_line(events, "../type"), "") };
 
 	for (int flow = 0; flow < FLOWS; flow++) {
-		const char *text = first_line(events, names[flow]);
+		const char *text = names ? first_line(events, names[flow]) : "";
 
-		box.config[flow] = term(text, "event=") | term(text, "umask=") << UMASK_SHIFT;
+		box.config[flow] = !names ? umc_events[flow] :
+				   term(text, "event=") | term(text, "umask=") << UMASK_SHIFT;
 	}
 	/* One CPU of each socket, as in "0,16" or "0-1". */
 	for (const char *at = first_line(events, "../cpumask"); *at;) {
@@ -72,22 +78,28 @@ static void add_boxes(const char *events, const char *const *names)
 	}
 }
 
+static void add_matching_boxes(const char *pattern, const char *const *names)
+{
+	glob_t found;
+
+	if (boxes_end != boxes || glob(pattern, 0, NULL, &found))
+		return;
+	for (size_t path = 0; path < found.gl_pathc; path++)
+		add_boxes(dirname(found.gl_pathv[path]), names);
+	globfree(&found);
+}
+
 static void find_boxes(void)
 {
 	boxes_end = boxes;
-	for (size_t i = 0; i < ARRAY_SIZE(event_names) && boxes_end == boxes; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(event_names); i++) {
 		char pattern[128];
-		glob_t found;
 
-		(void)snprintf(pattern, sizeof(pattern),
-			       "/sys/bus/event_source/devices/uncore*/events/%s",
+		(void)snprintf(pattern, sizeof(pattern), PMUS "uncore*/events/%s",
 			       event_names[i][READS]);
-		if (glob(pattern, 0, NULL, &found))
-			continue;
-		for (size_t path = 0; path < found.gl_pathc; path++)
-			add_boxes(dirname(found.gl_pathv[path]), event_names[i]);
-		globfree(&found);
+		add_matching_boxes(pattern, event_names[i]);
 	}
+	add_matching_boxes(PMUS "amd_umc_*/format/event", NULL);
 	if (boxes_end == boxes)
 		unavailable("this kernel's perf has no DRAM events here");
 }

@@ -6,7 +6,8 @@
 
 #include "bench.h"
 
-#define NAME_WIDTH 34
+#define NAME_WIDTH	34
+#define CYCLES_WIDTH	11
 
 unsigned int targets_met, targets_missed;
 
@@ -14,15 +15,15 @@ static const struct {
 	const char *title;
 	int width;
 } columns[FIGURES] = {
-	[CALLER] = { "caller", 10 },	[USER] = { "user", 10 },	[OTHERS] = { "others", 8 },
-	[SYSCALLS] = { "syscalls", 8 },	[IPIS] = { "IPIs", 5 },		[MSRS] = { "MSR", 5 },
-	[RDPMCS] = { "RDPMC", 5 },	[CF8_READS] = { "CF8", 5 },	[ECAM_READS] = { "ECAM", 5 },
-	[MMIO_READS] = { "MMIO", 5 },	[BOX_WRITES] = { "writes", 6 },
+	[INSTRUCTIONS] = { "instructions", 12 }, [IPIS] = { "IPIs", 5 },
+	[RDPMCS] = { "RDPMC", 5 }, [CORE_MSRS] = { "MSR", 5 }, [UNCORE_MSRS] = { "uncore", 6 },
+	[CF8] = { "CF8", 5 }, [MAPPED] = { "mapped", 6 }, [SYSCALLS] = { "syscalls", 8 },
+	[USER] = { "user", 9 }, [OTHERS] = { "others", 8 },
 };
 
 static int nr_columns(void)
 {
-	return node.timing ? 1 : FIGURES;
+	return node.timing ? 0 : FIGURES;
 }
 
 void heading(const char *format, ...)
@@ -33,44 +34,39 @@ void heading(const char *format, ...)
 	va_start(arguments, format);
 	vprintf(format, arguments);
 	va_end(arguments);
-	printf("\n  %*s", NAME_WIDTH, "");
+	printf("\n  %*s %*s", NAME_WIDTH, "", CYCLES_WIDTH, node.timing ? "ns" : "cycles");
 	for (int i = 0; i < nr_columns(); i++)
-		printf(" %*s", columns[i].width, node.timing ? "ns" : columns[i].title);
+		printf(" %*s", columns[i].width, columns[i].title);
 	puts("  peer/ours");
 }
 
-static double config_and_mmio(const struct cost *cost)
+void print_target(bool met, const char *format, ...)
 {
-	return cost->of[CF8_READS] + cost->of[ECAM_READS] + cost->of[MMIO_READS] +
-	       cost->of[BOX_WRITES];
+	va_list arguments;
+
+	printf(" (");
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	printf(" %s)", met ? "met" : "MISSED");
+	++*(met ? &targets_met : &targets_missed);
 }
 
-static double core_accesses(const struct cost *cost)
+static double round_down(double ratio)
 {
-	return cost->of[MSRS] + cost->of[RDPMCS];
-}
-
-static void print_ratio(const char *label, double ratio, double wanted)
-{
-	printf("  %s%.2fx", label, floor(ratio * 100) / 100);
-	if (wanted == 0 || node.timing)
-		return;
-	printf(" (%gx %s)", wanted, ratio >= wanted ? "met" : "MISSED");
-	++*(ratio >= wanted ? &targets_met : &targets_missed);
+	return floor(ratio * 100) / 100;
 }
 
 static void print_verdict(const struct cost *cost, struct target target)
 {
-	const struct cost *peer = target.peer;
+	struct ratio ratio = cycles_ratio(target.peer, cost);
 
-	print_ratio("", peer->of[CALLER] / cost->of[CALLER], target.caller);
-	if (target.others > 0 && !node.timing)
-		print_ratio("others ", peer->of[OTHERS] / cost->of[OTHERS], target.others);
-	if (target.caller > 0 && (config_and_mmio(cost) > config_and_mmio(peer) ||
-				  core_accesses(cost) > core_accesses(peer))) {
-		printf("  (no more accesses MISSED)");
-		targets_missed++;
-	}
+	printf("  %.2fx", round_down(ratio.likely));
+	if (node.timing)
+		return;
+	printf(" [%.2f, %.2f]", round_down(ratio.least), round_down(ratio.most));
+	if (target.factor > 0)
+		print_target(ratio.likely >= target.factor, "%gx", target.factor);
 }
 
 struct cost print_row(const char *name, struct cost cost, struct target target)
@@ -80,6 +76,7 @@ struct cost print_row(const char *name, struct cost cost, struct target target)
 		printf(" %s\n", cost.lack);
 		return cost;
 	}
+	printf(" %*.0f", CYCLES_WIDTH, cycles(&cost));
 	for (int i = 0; i < nr_columns(); i++) {
 		double figure = cost.of[i];
 
@@ -92,26 +89,17 @@ struct cost print_row(const char *name, struct cost cost, struct target target)
 	return cost;
 }
 
-static struct cost row(const struct way *way, struct work asked, struct target target)
-{
-	struct cost cost = measure(way, asked);
-
-	if (asked.cpus > 1)
-		cost.of[OTHERS] /= asked.cpus - 1;
-	return print_row(way->name, cost, target);
-}
-
 struct cost peer_row(const struct way *way, struct work asked)
 {
-	return row(way, asked, (struct target){});
+	return print_row(way->name, measure(way, asked), (struct target){});
 }
 
 void our_row(const struct way *way, struct work asked, struct target target)
 {
-	row(way, asked, target);
+	print_row(way->name, measure(way, asked), target);
 }
 
 const struct cost *cheaper(const struct cost *a, const struct cost *b)
 {
-	return a->lack[0] || (!b->lack[0] && b->of[CALLER] < a->of[CALLER]) ? b : a;
+	return a->lack[0] || (!b->lack[0] && cycles(b) < cycles(a)) ? b : a;
 }

@@ -5,20 +5,20 @@
 #define SLOW_RUNS	3
 #define PERF_RUNS	7
 #define TARGET_CPUS	32
+#define SERVER_BOXES	8
 
-static void core_rows(unsigned int cpus, double plan_factor)
+static void core_rows(unsigned int cpus)
 {
 	struct work asked = { .cpus = cpus, .ops = cpus * node.nr_counters };
 	struct cost driver = peer_row(&dev_msr, asked), batch = peer_row(&msr_safe, asked);
 	/* The targets are set against msr-safe, for these sizes. Otherwise there are only ratios. */
 	double judged = !batch.lack[0] && (cpus == 1 || cpus == TARGET_CPUS);
-	double others = cpus > 1 ? 2 * judged : 0;
 	const struct cost *peer = cheaper(&batch, &driver);
 
-	our_row(&plan_ioctl, asked, (struct target){ peer, plan_factor * judged, others });
-	our_row(&plan_library, asked, (struct target){ peer, plan_factor * judged, others });
-	our_row(&batch_ioctl, asked, (struct target){ peer, 2 * judged, others });
-	our_row(&batch_library, asked, (struct target){ peer, 2 * judged, others });
+	our_row(&plan_ioctl, asked, (struct target){ peer, 2 * judged });
+	our_row(&plan_library, asked, (struct target){ peer, 2 * judged });
+	our_row(&batch_ioctl, asked, (struct target){ peer, judged });
+	our_row(&batch_library, asked, (struct target){ peer, judged });
 	our_row(&checked_ioctl, asked, (struct target){ .peer = peer });
 	our_row(&checked_library, asked, (struct target){ .peer = peer });
 }
@@ -27,14 +27,28 @@ void group_own(void)
 {
 	heading("%u core counters of the caller's CPU", node.nr_counters);
 	peer_row(&empty_syscall, (struct work){});
-	core_rows(1, 3);
+	core_rows(1);
 }
 
 void group_node(void)
 {
-	heading("%u core counters on each of %u CPUs (others: each interrupted CPU)",
-		node.nr_counters, node.nr_cpus);
-	core_rows(node.nr_cpus, 6);
+	heading("%u core counters on each of %u CPUs", node.nr_counters, node.nr_cpus);
+	core_rows(node.nr_cpus);
+}
+
+/* Servers from Sandy Bridge and Zen 4 on have one. Config space is judged through ECAM. */
+static double dram_target(const struct cost *ours)
+{
+	if (node.nr_boxes < SERVER_BOXES || ours->of[CF8] > 0)
+		return 0;
+	return node.box_space == PMCGATE_SPACE_PCI ? 2.5 : 2;
+}
+
+static void dram_row(const struct way *way, struct work asked, const struct cost *perf)
+{
+	struct cost cost = measure(way, asked);
+
+	print_row(way->name, cost, (struct target){ perf, asked.pause_ms ? dram_target(&cost) : 0 });
 }
 
 /* The module does less when the last snapshot is recent, so the spacing matters. */
@@ -55,8 +69,8 @@ void group_dram(void)
 
 		heading("DRAM traffic of every channel, %s", spacings[i].title);
 		perf = peer_row(&perf_dram, asked);
-		our_row(&dram_ioctl, asked, (struct target){ .peer = &perf, .caller = 8 });
-		our_row(&dram_library, asked, (struct target){ .peer = &perf, .caller = 8 });
+		dram_row(&dram_ioctl, asked, &perf);
+		dram_row(&dram_library, asked, &perf);
 		if (asked.runs)
 			continue;
 		our_row(&dram_meter, asked, (struct target){ .peer = &perf });
@@ -71,8 +85,8 @@ void group_inline(void)
 
 	heading("2 core counters, inline");
 	papi = peer_row(&papi_read, asked);
-	our_row(&inline_rdpmc, asked, (struct target){ .peer = &papi, .caller = 10 });
-	our_row(&variable_rdpmc, asked, (struct target){ .peer = &papi, .caller = 10 });
+	our_row(&inline_rdpmc, asked, (struct target){ .peer = &papi, .factor = 10 });
+	our_row(&variable_rdpmc, asked, (struct target){ .peer = &papi, .factor = 10 });
 }
 
 void group_region(void)
@@ -81,24 +95,24 @@ void group_region(void)
 
 	heading("A region's begin and end, 2 core counters");
 	papi = peer_row(&one_papi_region, (struct work){});
-	our_row(&one_region, (struct work){}, (struct target){ .peer = &papi, .caller = 10 });
+	our_row(&one_region, (struct work){}, (struct target){ .peer = &papi, .factor = 10 });
 
 	heading("The same, with a name that is not a literal");
 	papi = peer_row(&many_papi_regions, (struct work){ .names = 1 });
 	our_row(&many_regions, (struct work){ .names = 1 },
-		(struct target){ .peer = &papi, .caller = 10 });
+		(struct target){ .peer = &papi, .factor = 10 });
 }
 
 void group_wrap(void)
 {
 	struct cost perf;
 
-	heading("DRAM traffic of the command 'true' (caller: all CPUs together)");
+	heading("DRAM traffic of the command 'true'");
 	print_row("true alone, for scale", command_cost("true", 0), (struct target){});
 	perf = print_row("perf stat", command_cost(PERF_STAT " -- true", PERF_RUNS),
 			 (struct target){});
 	print_row("pmcgate run", command_cost("pmcgate run -- true", 0),
-		  (struct target){ .peer = &perf, .caller = 20 });
+		  (struct target){ .peer = &perf, .factor = 20 });
 }
 
 /* A group of its own, because it is slow and takes every counter from whoever has it. */
@@ -106,7 +120,7 @@ void group_pcm(void)
 {
 	struct cost pcm;
 
-	heading("DRAM traffic of the command 'true', beside PCM (caller: all CPUs together)");
+	heading("DRAM traffic of the command 'true', beside PCM");
 	pcm = print_row("pcm-memory", command_cost("pcm-memory -- true", 1), (struct target){});
 	print_row("pmcgate run", command_cost("pmcgate run -- true", 0),
 		  (struct target){ .peer = &pcm });

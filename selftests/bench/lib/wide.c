@@ -72,7 +72,7 @@ void group_watch(void)
 		{ "JSON by channel", "--per-socket --no-merge -j", "--json --per channel" },
 	};
 
-	heading("Each sample of DRAM traffic, 1 ms apart (caller: all CPUs together)");
+	heading("Each sample of DRAM traffic, 1 ms apart");
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		char name[64], command[192];
 		struct cost perf;
@@ -99,7 +99,7 @@ void group_commands(void)
 	char command[128];
 	struct cost peer;
 
-	heading("Whole commands (caller: all CPUs together)");
+	heading("Whole commands");
 	command_row(NULL, "pmcgate --version", NULL);
 	command_row(NULL, "pmcgate check", NULL);
 	command_row(NULL, "pmcgate list", NULL);
