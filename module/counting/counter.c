@@ -44,10 +44,12 @@ bool pmcgate_counter_has_pebs(const struct pmcgate_unit *unit,
 	return enabled != PMCGATE_NO_ANSWER && enabled & counter->global_bit;
 }
 
-/* Whether only the counter's value would show that perf has taken it for the same event. */
-static bool is_unmarked(const struct pmcgate_unit *unit, const struct pmcgate_counter *counter)
+/* Whether only the counter's value would show that an outsider has taken it for the same event. */
+static bool is_told_by_value(const struct pmcgate_unit *unit, const struct pmcgate_counter *counter)
 {
-	return !unit->home_only && counter->control.written == counter->control.value;
+	return !unit->home_only && counter->control.field &&
+	       counter->control.written == counter->control.value &&
+	       (counter->preset || !unit->pmu->mark);
 }
 
 /* Sets a counter of ours to a holder's value. The total is not affected. */
@@ -140,10 +142,11 @@ static inline bool can_follow(const struct pmcgate_counter *counter, u64 raw, u6
 static int start_over(struct pmcgate_unit *unit, struct pmcgate_counter *counter, u64 raw,
 		      u64 raw_control)
 {
-	bool overwritten = counter->preset && raw < PRESET_HIGH && is_unmarked(unit, counter);
+	bool overwritten = raw < (counter->preset ? PRESET_HIGH : counter->last);
 
 	unit->was_slow = true;
-	if (overwritten || !pmcgate_control_is_ours(&counter->control, raw_control) ||
+	if ((overwritten && is_told_by_value(unit, counter)) ||
+	    !pmcgate_control_is_ours(&counter->control, raw_control) ||
 	    pmcgate_counter_has_pebs(unit, counter)) {
 		counter->control.armed = false;
 		counter->generation++;
@@ -286,7 +289,7 @@ void pmcgate_counter_restore(struct pmcgate_unit *unit, struct pmcgate_counter *
 	unit->was_slow = true;
 	if (counter->control.armed && pmcgate_counter_has_pebs(unit, counter))
 		counter->control.armed = false;
-	if (counter->control.armed && counter->preset && is_unmarked(unit, counter))
+	if (counter->control.armed && is_told_by_value(unit, counter))
 		pmcgate_counter_update(unit, counter);
 	/* The next job on this CPU has no business with the last one's counts. */
 	if (pmcgate_control_restore(unit, &counter->control) && !unit->type)
