@@ -177,6 +177,7 @@ static int keep_file(struct export *export, const struct options *options)
 
 	if (measure_open(measure, options) || measure_start(measure))
 		return -1;
+	leave_isolated_cpus();
 	for (size_t i = 0; i < measure->scope->nr_channels; i++)
 		add_series(export, &measure->scope->channels[i]);
 

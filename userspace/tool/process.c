@@ -42,6 +42,27 @@ struct unit_set *own_cpus(void)
 	return cpus;
 }
 
+void leave_isolated_cpus(void)
+{
+	FILE *file = fopen("/sys/devices/system/cpu/nohz_full", "re");
+	struct unit_set *cpus = own_cpus(), *isolated = zalloc(1, sizeof(*isolated));
+	cpu_set_t mask[MAX_UNITS / CPU_SETSIZE] = {};
+	char *list = NULL;
+
+	if (file && fscanf(file, "%m[0-9,-]", &list) == 1 && !parse_units(list, isolated)) {
+		for (size_t cpu = 0; cpu < MAX_UNITS; cpu++)
+			if (cpus->has[cpu] && !isolated->has[cpu])
+				CPU_SET_S(cpu, sizeof(mask), mask);
+		/* The kernel refuses an empty mask. */
+		(void)sched_setaffinity(0, sizeof(mask), mask);
+	}
+	if (file)
+		(void)fclose(file);
+	free(list);
+	free(isolated);
+	free(cpus);
+}
+
 void signals_init(void)
 {
 	sigset_t set;

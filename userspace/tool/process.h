@@ -13,6 +13,9 @@ uint64_t next_deadline(uint64_t deadline, uint64_t period);
 /* The CPUs that this process, and so a command that it starts, may run on. */
 struct unit_set *own_cpus(void);
 
+/* Keeps this process off the nohz_full CPUs, unless it may run on no other. */
+void leave_isolated_cpus(void);
+
 /* Makes a closed pipe or a file size limit an error of write(), which gets reported. */
 void signals_init(void);
 
