@@ -208,6 +208,42 @@ TEST_F(cost, a_dram_sample_right_after_another_reads_no_clock)
 		  MEAN(ecam_reads, run_after_a_pause(twice)));
 }
 
+static uint64_t count_box_reads(void)
+{
+	return stat_of(MODEL_ALL, STAT(ecam_reads)) + stat_of(MODEL_ALL, STAT(mmio_reads));
+}
+
+/* The first reader's accesses last until the others have all begun their calls. */
+TEST_F(cost, readers_that_ask_at_once_share_a_sample_that_began_after_their_calls)
+{
+	struct { int ready; bool go; } volatile *start = allocate_shared(sizeof(*start));
+	struct pmcgate_op mark = gate_mark(self->fd, channel_bytes(0));
+	pid_t readers[MODEL_MAX_CPUS];
+	uint64_t reads;
+
+	wait_for_clock_rates();
+	hw_traffic(0, SOME_LINES, 0);
+	for (int cpu = 0; cpu < node.nr_cpus; cpu++) {
+		readers[cpu] = spawn();
+		if (readers[cpu])
+			continue;
+		pin(cpu);
+		__atomic_fetch_add(&start->ready, 1, __ATOMIC_SEQ_CST);
+		while (!start->go)
+			sleep_ms(1);
+		_exit(gate_since(self->fd, &mark) != SOME_BYTES);
+	}
+	ASSERT_TRUE(eventually(start->ready == node.nr_cpus));
+	reads = count_box_reads();
+	must(model_latency(200 * NS_PER_MS));
+	start->go = true;
+	for (int cpu = 0; cpu < node.nr_cpus; cpu++)
+		EXPECT_EQ(0, reap(readers[cpu]));
+	/* Two samples; a whole counter takes two more reads, and the clock's may need them. */
+	ASSERT_GT(node.nr_cpus, 3);
+	EXPECT_LE(count_box_reads() - reads, 2 * (CONFIG_READS_A_CHANNEL + 2) + 2);
+}
+
 TEST_F(cost, ecam_is_never_written)
 {
 	uint64_t before = stat_of(MODEL_ALL, STAT(ecam_writes));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who may execute RDPMC, and for how long. */
 #include <pthread.h>
+#include <sys/resource.h>
 #include <x86intrin.h>
 
 #include "lib/fixture.h"
@@ -247,6 +248,63 @@ TEST_F(rdpmc, a_read_only_descriptor_is_eacces)
 {
 	EXPECT_EQ(-EACCES, gate_grant(open_as(ALICE, O_RDONLY, ALL_CPUS), NULL));
 	EXPECT_FALSE(can_rdpmc());
+}
+
+#define SPIN_NS		(4 * NS_PER_S)
+
+struct spinner {
+	volatile bool spins, may_stop;
+	bool had_rdpmc;
+};
+
+static void *spin_in_real_time(void *argument)
+{
+	struct spinner *spinner = argument;
+	uint64_t end = now_ns() + SPIN_NS;
+
+	pin(THERE);
+	spinner->spins = true;
+	while (!spinner->may_stop && now_ns() < end)
+		;
+	spinner->had_rdpmc = can_rdpmc();
+	return NULL;
+}
+
+/* How often the calling thread has slept. */
+static long count_switches(void)
+{
+	struct rusage usage;
+
+	must(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw;
+}
+
+/* An emulator's time says little, so this asserts that the calls never waited for anything. */
+TEST_F(rdpmc, neither_it_nor_taking_a_counter_waits_for_a_real_time_thread)
+{
+	struct spinner spinner = {};
+	struct pmcgate_op mark;
+	pthread_t thread;
+	long switches;
+
+	hw_poke(self->remote.count, 1);	/* as if perf had used it */
+	keep_cpu(true);
+	must(-pthread_create(&thread, NULL, spin_in_real_time, &spinner));
+	keep_cpu(false);
+	ASSERT_TRUE(eventually(spinner.spins));
+	count_switches();
+
+	switches = count_switches();
+	EXPECT_EQ(0, gate_grant(self->fd, NULL));
+	EXPECT_EQ(0, gate_try(self->fd, op_write(self->remote.control, COUNTING(EVENT_A))));
+	EXPECT_EQ(switches, count_switches());
+
+	mark = gate_mark(self->fd, self->remote.count);
+	hw_events(self->remote.count, EVENT_A, 500);
+	EXPECT_EQ(500, gate_since(self->fd, &mark));
+	spinner.may_stop = true;
+	pthread_join(thread, NULL);
+	EXPECT_TRUE(spinner.had_rdpmc);
 }
 
 int main(int argc, char **argv)

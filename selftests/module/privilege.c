@@ -68,6 +68,46 @@ TEST_F(revoking, gives_back_what_they_held_but_leaves_rdpmc)
 	EXPECT_TRUE(can_rdpmc());
 }
 
+#define SUBORDINATE_UID 100000
+
+/* As in a rootless container: ALICE makes a user namespace, and takes a subordinate uid in it. */
+TEST_F(revoking, reaches_what_they_opened_under_a_subordinate_uid)
+{
+	int made[2], mapped[2];
+	pid_t container;
+	char byte;
+
+	must(pipe(made));
+	must(pipe(mapped));
+	close(self->fd);
+	container = spawn();
+	if (!container) {
+		int fd;
+
+		must(setresuid(ALICE, ALICE, ALICE));
+		must(unshare(CLONE_NEWUSER));
+		must(write(made[1], "", 1));
+		must(read(mapped[0], &byte, 1));
+		must(setresuid(1, 1, 1));
+		fd = must(open(PMCGATE_DEVICE, O_RDWR));
+		gate_do(fd, op_write(self->pmc.control, COUNTING(EVENT_A)));
+		must(write(made[1], "", 1));
+		must(read(mapped[0], &byte, 1));
+		_exit(gate_try(fd, op_read(self->pmc.count)) != -EKEYREVOKED);
+	}
+	close(made[1]);
+	ASSERT_EQ(1, read(made[0], &byte, 1));
+	must(write_text(format("/proc/%d/uid_map", container),
+			format("0 %d 1\n1 %d 1\n", ALICE, SUBORDINATE_UID)));
+	must(write(mapped[1], "", 1));
+	ASSERT_EQ(1, read(made[0], &byte, 1));
+	EXPECT_EQ(0, revoke_as_root(BOB));
+	EXPECT_EQ(1, revoke_as_root(ALICE));
+	EXPECT_EQ(0, hw_changed_controls());
+	must(write(mapped[1], "", 1));
+	EXPECT_EQ(0, reap(container));
+}
+
 /* Becomes uid 0, with every capability, of a new user namespace that maps only ALICE. */
 static void enter_user_namespace(void)
 {

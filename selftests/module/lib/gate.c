@@ -39,6 +39,7 @@ void *gate_list(int fd, enum pmcgate_list_kind kind, uint32_t layout, int *nr)
 		[PMCGATE_LIST_REGISTERS] = sizeof(struct pmcgate_register_info),
 		[PMCGATE_LIST_EVENTS] = sizeof(struct pmcgate_event_info),
 		[PMCGATE_LIST_CHANNELS] = sizeof(struct pmcgate_channel_info),
+		[PMCGATE_LIST_BOXES] = sizeof(struct pmcgate_box_info),
 		[PMCGATE_LIST_HOLDS] = sizeof(struct pmcgate_hold_info),
 	};
 	struct pmcgate_list list = { .entry_size = sizes[kind], .kind = kind, .layout = layout };

@@ -213,6 +213,11 @@ int hw_reset(void)
 		must(model_fault((int)c->socket, (int)c->controller, (int)c->channel, c->faults));
 		model_freeze((int)c->socket, (int)c->controller, (int)c->channel, false);
 	}
+	if (machine.channels) {
+		model_sleep(MODEL_ALL, 0);
+		model_dram_mhz(machine.dram_hz / 1000000);
+		model_latency(0);
+	}
 	model_log_stop();
 	changed = saved->outsider ? 0 : hw_changed_controls();
 	for (const struct control *c = saved->control; c < saved->control + saved->nr; c++)

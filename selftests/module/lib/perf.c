@@ -39,7 +39,8 @@ int perf_on_task(uint32_t type, uint64_t config, pid_t task)
 void perf_load_uncore(void)
 {
 	hw_expect_outsider();
-	if (access("/sys/bus/event_source/devices/uncore_imc_0", F_OK))
+	/* AMD's driver is built in. */
+	if (!machine.amd)
 		run_command((const char *[]){ "modprobe", "intel-uncore", NULL });
 }
 
