@@ -89,13 +89,12 @@ setup_file() {
 	assert_stderr ''
 }
 
-@test "without the module the calls fail, nothing is written and the program runs on" {
+@test "without the module or a result file the calls fail, and the program runs on" {
 	unload_module
-	run --separate-stderr guest -e PMCGATE_OUTPUT=out.json region-loop 1 loop
+	run --separate-stderr guest region-loop 1 loop
 	assert_success
 	assert_equal "$(grep -c 'module is not loaded' <<<"$output")" 2
 	assert_stderr ''
-	assert [ ! -e out.json ]
 }
 
 @test "the default events shrink to DRAM where cores are closed, and named ones do not" {

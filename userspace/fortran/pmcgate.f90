@@ -11,7 +11,7 @@ module pmcgate
   private
 
   public :: pmcgate_region_begin, pmcgate_region_end, pmcgate_region_get, pmcgate_region_count
-  public :: pmcgate_error, pmcgate_status_name
+  public :: pmcgate_region_flush, pmcgate_error, pmcgate_status_name
 
   ! Stands wherever nothing was measured.
   integer(c_int64_t), parameter, public :: PMCGATE_NO_VALUE = -1_c_int64_t
@@ -62,6 +62,10 @@ module pmcgate
       type(pmcgate_count), intent(out) :: count
     end function
 
+    integer(c_int) function c_flush() bind(c, name='pmcgate_region_flush')
+      import
+    end function
+
     type(c_ptr) function c_error() bind(c, name='pmcgate_error')
       import
     end function
@@ -107,6 +111,12 @@ contains
     integer, intent(out), optional :: ierr
 
     call pass_on(c_count(trim(name) // c_null_char, trim(event) // c_null_char, count), ierr)
+  end subroutine
+
+  subroutine pmcgate_region_flush(ierr)
+    integer, intent(out), optional :: ierr
+
+    call pass_on(c_flush(), ierr)
   end subroutine
 
   function pmcgate_error() result(text)

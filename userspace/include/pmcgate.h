@@ -336,12 +336,20 @@ int pmcgate_region_end(const char *name);
 int pmcgate_region_get(const char *name, struct pmcgate_region *region);
 int pmcgate_region_count(const char *name, const char *event, struct pmcgate_count *count);
 
+/*
+ * Write the results so far to PMCGATE_OUTPUT, or without it as a table to standard error.
+ * If no call follows, they are whole however the process ends.
+ */
+int pmcgate_region_flush(void);
+
 #ifdef PMCGATE_REGIONS
 #define PMCGATE_REGION_BEGIN(name)	((void)pmcgate_region_begin(name))
 #define PMCGATE_REGION_END(name)	((void)pmcgate_region_end(name))
+#define PMCGATE_REGION_FLUSH()		((void)pmcgate_region_flush())
 #else
 #define PMCGATE_REGION_BEGIN(name)	((void)sizeof(name))
 #define PMCGATE_REGION_END(name)	((void)sizeof(name))
+#define PMCGATE_REGION_FLUSH()		((void)0)
 #endif
 
 /* Result files */
@@ -354,8 +362,8 @@ const char *pmcgate_job(void);
 int pmcgate_rank(void);
 
 /*
- * Replace %h, %j, %r, %p and %% with the host, job, rank, pid and a percent
- * sign. Outside a job, %j and %r give 0. The caller frees the path.
+ * Replace %h, %j, %s, %r, %p and %% with the host, job, step, rank, pid and a
+ * percent sign. Outside a job, %j, %s and %r give 0. The caller frees the path.
  */
 int pmcgate_path_expand(const char *pattern, char **path);
 

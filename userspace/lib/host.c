@@ -36,6 +36,36 @@ void pmcgate__interruptions_allow(const struct interruptions *saved)
 	pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
 }
 
+static const int write_signals[] = { SIGPIPE, SIGXFSZ };
+
+void pmcgate__write_signals_hold(struct held_signals *held)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(write_signals); i++)
+		sigaddset(&signals, write_signals[i]);
+	pthread_sigmask(SIG_BLOCK, &signals, &held->mask);
+	sigpending(&held->pending);
+}
+
+void pmcgate__write_signals_drop(const struct held_signals *held)
+{
+	static const struct timespec at_once;
+	sigset_t pending, one;
+
+	sigpending(&pending);
+	for (size_t i = 0; i < ARRAY_SIZE(write_signals); i++) {
+		if (!sigismember(&pending, write_signals[i]) ||
+		    sigismember(&held->pending, write_signals[i]))
+			continue;
+		sigemptyset(&one);
+		sigaddset(&one, write_signals[i]);
+		sigtimedwait(&one, NULL, &at_once);
+	}
+	pthread_sigmask(SIG_SETMASK, &held->mask, NULL);
+}
+
 int pmcgate__above_stdio(int fd)
 {
 	int moved;

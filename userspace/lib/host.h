@@ -20,6 +20,15 @@ struct interruptions {
 void pmcgate__interruptions_hold(struct interruptions *saved);
 void pmcgate__interruptions_allow(const struct interruptions *saved);
 
+struct held_signals {
+	sigset_t mask;
+	sigset_t pending;
+};
+
+/* The SIGPIPE or SIGXFSZ of a write between these two never reaches the program. */
+void pmcgate__write_signals_hold(struct held_signals *held);
+void pmcgate__write_signals_drop(const struct held_signals *held);
+
 /*
  * Takes the result of a call that opens a descriptor, and returns the descriptor or a
  * negative errno. It is moved off 0, 1 and 2, which a daemon expects to get next.

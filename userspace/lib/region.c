@@ -127,11 +127,10 @@ static inline void count_call(struct totals *totals)
 	__asm__ __volatile__("incq %0" : "+m"(totals->calls) : : "cc");
 }
 
-static inline int measure_call(const struct thread *thread, struct slot *slot)
+static inline int measure_call(const struct thread *thread, struct slot *slot, uint64_t tick)
 {
 	struct task_reading end[MAX_EVENTS];
 	struct totals *totals = &slot->totals;
-	uint64_t tick = read_tick();
 	int err = task_read(&thread->counters, tick, end);
 
 	POKE(totals->ticks, totals->ticks + tick - slot->start_tick);
@@ -148,6 +147,7 @@ int pmcgate_region_end(const char *name)
 {
 	struct thread *thread = pmcgate__thread;
 	struct slot *slot = thread && name ? find_slot(thread, name) : NULL;
+	uint64_t tick;
 	int err;
 
 	if (unlikely(!slot || !slot->depth))
@@ -159,11 +159,14 @@ int pmcgate_region_end(const char *name)
 		return 0;
 	}
 
-	err = measure_call(thread, slot);
+	tick = read_tick();
+	err = measure_call(thread, slot, tick);
 	count_call(&slot->totals);
 	if (thread->dram)
 		err = pmcgate__visit_end(thread->process, slot) ?: err;
 	POKE(slot->depth, 0);
 	POKE(slot->totals.pending, false);
+	if (unlikely(tick >= PEEK(thread->process->save_tick)))
+		pmcgate__saver_call_ended(thread->process);
 	return err;
 }

@@ -10,6 +10,7 @@
 
 #include "dram.h"
 #include "host.h"
+#include "region_start.h"
 #include "task.h"
 
 #define MAX_REGION_NAME	1023
@@ -83,7 +84,12 @@ struct thread {
 
 struct process {
 	bool *original;		/* false in a forked child, which finds that page wiped */
-	struct pmcgate *gate;	/* replaced if the program closes its descriptor */
+	pid_t pid;
+	uint64_t save_tick;	/* a call that ends from then on has to ask for a save */
+	struct saver *saver;	/* NULL unless PMCGATE_OUTPUT is set */
+	int failure;		/* the errno, if only time and calls can be measured */
+	char failure_reason[MESSAGE_SIZE];
+	struct pmcgate *gate;	/* replaced if the program closes its descriptor; NULL on failure */
 	const struct sampler *sampler;	/* NULL unless DRAM is counted */
 	char dram_reason[MESSAGE_SIZE];	/* why not, if it was asked for */
 	uint64_t start_tick, start_ns;
@@ -120,9 +126,6 @@ int pmcgate__process_refusal(void);
 
 /* The gate, opened again if the program has closed it. It needs the process's lock. */
 struct pmcgate *pmcgate__process_gate(struct process *process);
-
-/* For the way out: calls @report with the process, or with NULL and why nothing was measured. */
-void pmcgate__process_report(void (*report)(struct process *process, const char *refusal));
 
 /* region_thread.c. These too need interruptions held off. */
 extern __thread struct thread *pmcgate__thread;
@@ -164,19 +167,37 @@ const char *pmcgate__summary_reason(const struct process *process, const struct 
 /* Adds @part, which its thread may be writing, to @sum. */
 void pmcgate__totals_add(struct totals *sum, const struct totals *part, size_t nr_events);
 
+/* region_report.c. These return text to free, or NULL. With a process, they need its lock. */
+enum save_reason {
+	SAVE_DUE,
+	SAVE_NO_THREADS,	/* the last thread with regions has ended */
+	SAVE_FLUSH,		/* this and the next are not marked partial */
+	SAVE_EXIT,
+	NR_SAVE_REASONS
+};
+
+char *pmcgate__report_table(const struct process *process);
+char *pmcgate__report_json(const struct process *process, uint64_t save, enum save_reason reason);
+char *pmcgate__report_no_regions(void);
+
+/* region_save.c. All but the last need interruptions held off, and none the process's lock. */
+int pmcgate__saver_create(struct process *process);
+/* After a thread has made its first slot, and after it is gone. */
+void pmcgate__saver_add_thread(struct process *process);
+void pmcgate__saver_remove_thread(struct process *process);
+int pmcgate__saver_save(struct process *process, enum save_reason reason);
+void pmcgate__saver_call_ended(struct process *process) __attribute__((cold));
+
 /* region_exit.c */
 #define EXITED_INSIDE "pmcgate: no region report: the program exited from inside a region call\n"
+#define PATIENCE_S 3
 
-/* Arranges for the report. It is called once, at the first region. */
-int pmcgate__exit_init(void);
+/* Takes the process, or why nothing was measured, or neither if there was no region. */
+void pmcgate__exit_report(struct process *process, const char *refusal);
+/* On standard error. It takes the process's lock. */
+void pmcgate__print_table(struct process *process);
 
 /* exit() from the handler of a fault may find a lock held by its own thread. */
 bool pmcgate__lock_or_give_up(pthread_mutex_t *lock);
-
-/* An environment variable, or NULL if it is empty. */
-const char *pmcgate__setting(const char *name);
-
-/* region_report.c */
-void pmcgate__report(struct process *process, const char *output);
 
 #endif /* PMCGATE_REGION_H */

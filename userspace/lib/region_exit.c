@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* When the region report is written. */
+/* The last report of a process that ends in good order. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "region.h"
-
-#define PATIENCE_S 3
-
-const char *pmcgate__setting(const char *name)
-{
-	const char *value = secure_getenv(name);
-
-	return value && *value ? value : NULL;
-}
+#include "region_file.h"
 
 bool pmcgate__lock_or_give_up(pthread_mutex_t *lock)
 {
@@ -23,34 +16,63 @@ bool pmcgate__lock_or_give_up(pthread_mutex_t *lock)
 	return !pthread_mutex_timedlock(lock, &deadline);
 }
 
-static void report(struct process *process, const char *refusal)
-{
-	if (process)
-		pmcgate__report(process, pmcgate__setting("PMCGATE_OUTPUT"));
-	else
-		fprintf(stderr, "pmcgate: no region was measured: %s\n", refusal);
-}
-
 /* A closed pipe or a limit on file size must not change how the program ends. */
-static void at_exit(void)
+static void print(const char *format, const char *text)
 {
-	static const struct timespec at_once;
-	sigset_t signals, before;
-	int cancel_state;
+	struct held_signals held;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGPIPE);
-	sigaddset(&signals, SIGXFSZ);
-	pthread_sigmask(SIG_BLOCK, &signals, &before);
-	pmcgate__process_report(report);
-	while (sigtimedwait(&signals, NULL, &at_once) > 0)
-		;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	pthread_setcancelstate(cancel_state, NULL);
+	pmcgate__write_signals_hold(&held);
+	fprintf(stderr, format, text);
+	pmcgate__write_signals_drop(&held);
 }
 
-int pmcgate__exit_init(void)
+void pmcgate__print_table(struct process *process)
 {
-	return atexit(at_exit) ? fail_memory() : 0;
+	char *table;
+
+	if (!pmcgate__lock_or_give_up(&process->lock)) {
+		print("%s", EXITED_INSIDE);
+		return;
+	}
+	table = pmcgate__report_table(process);
+	pthread_mutex_unlock(&process->lock);
+	print("%s", table ?: "pmcgate: no memory for the region report\n");
+	free(table);
+}
+
+/* So that a report does not take this rank for lost. */
+static void report_no_regions(void)
+{
+	const struct start *start = &pmcgate__start;
+	struct held_signals held;
+	struct result_file file;
+	char *path, *text;
+
+	if (!start->output || start->launch.ranks <= 0 || getpid() != start->pid ||
+	    pmcgate__start_path(&path))
+		return;
+	pmcgate__file_init(&file, path);
+	text = pmcgate__report_no_regions();
+	pmcgate__write_signals_hold(&held);
+	if (text)
+		pmcgate__file_store(&file, text, true);
+	pmcgate__file_close(&file);
+	pmcgate__write_signals_drop(&held);
+	free(file.saved);
+	free(text);
+	free(path);
+}
+
+void pmcgate__exit_report(struct process *process, const char *refusal)
+{
+	if (refusal) {
+		print("pmcgate: no region was measured: %s\n", refusal);
+	} else if (!process || !PEEK(process->regions)) {
+		report_no_regions();
+	} else if (!process->saver) {
+		pmcgate__print_table(process);
+	} else if (pmcgate__saver_save(process, SAVE_EXIT)) {
+		print("pmcgate: PMCGATE_OUTPUT: %s\n", pmcgate_error());
+		pmcgate__print_table(process);
+	}
 }

@@ -34,7 +34,7 @@ struct pmcgate *pmcgate__process_gate(struct process *process)
 	const struct sampler *sampler;
 	struct pmcgate *gate;
 
-	if (process->ended || pmcgate__private_is_open(process->gate) || open_gate(&gate))
+	if (process->ended || process->failure || pmcgate__private_is_open(process->gate) || open_gate(&gate))
 		return process->gate;
 	if (process->sampler && (pmcgate__sampler(gate, &sampler) ||
 				 sampler->nr_channels != process->sampler->nr_channels)) {
@@ -47,23 +47,15 @@ struct pmcgate *pmcgate__process_gate(struct process *process)
 }
 
 /* An event that cannot be counted costs only itself. One of the defaults is dropped silently. */
-static int set_up(struct process *process)
+static int set_up_counting(struct process *process)
 {
 	const char *events = pmcgate__setting("PMCGATE_EVENTS");
-	const char *output = pmcgate__setting("PMCGATE_OUTPUT");
 	struct event_set *set = &process->set;
 	int err = open_gate(&process->gate);
-	char *path = NULL;
 
 	if (err)
 		return err;
 	refusal.reported = true;
-
-	/* Better to learn now than after the run. */
-	err = output ? pmcgate_path_expand(output, &path) : 0;
-	free(path);
-	if (err)
-		return fail(err, "PMCGATE_OUTPUT: %s", pmcgate_error());
 
 	err = pmcgate__event_set_load(process->gate, events ?: DEFAULT_EVENTS, set);
 	if (!err && !events && set->rejected) {
@@ -78,7 +70,33 @@ static int set_up(struct process *process)
 		snprintf(process->dram_reason, sizeof(process->dram_reason), "%s", pmcgate_error());
 		set->list.dram = events || !set->list.count;
 	}
+	if (process->sampler) {
+		/* The first sample programs the counters, which must not count as time in a region. */
+		struct pmcgate_reading unused[process->sampler->nr_channels];
+
+		pmcgate__dram_sample(process->gate, process->sampler, true, unused);
+	}
 	return 0;
+}
+
+/* A result file gets time and calls even if nothing else can be measured, and the reason. */
+static int set_up(struct process *process)
+{
+	int err;
+
+	pmcgate__start_note();
+	if (!pmcgate__start.output)
+		return set_up_counting(process);
+	err = pmcgate__saver_create(process);
+	refusal.reported = true;
+	process->failure = err ? 0 : set_up_counting(process);
+	if (process->failure) {
+		snprintf(process->failure_reason, sizeof(process->failure_reason), "%s", pmcgate_error());
+		pmcgate__event_set_free(&process->set);
+		pmcgate_close(process->gate);
+		process->gate = NULL;
+	}
+	return err;
 }
 
 /* A child starts with nothing, and keeps none of its parent's counters open. */
@@ -113,7 +131,7 @@ static int add_handlers(void)
 	added = true;
 	if (pthread_atfork(NULL, NULL, after_fork))
 		return fail_memory();
-	return pmcgate__threads_init() ?: pmcgate__exit_init();
+	return pmcgate__threads_init();
 }
 
 static int start_process(void)
@@ -133,6 +151,8 @@ static int start_process(void)
 	}
 	*process->original = true;
 	pthread_mutex_init(&process->lock, NULL);
+	process->pid = getpid();
+	process->save_tick = UINT64_MAX;
 	process->start_ns = now_ns();
 	process->start_tick = read_tick();
 	err = set_up(process);
@@ -171,34 +191,36 @@ int pmcgate__process(struct process **process)
 	return pmcgate__process_refusal();
 }
 
-void pmcgate__process_report(void (*report)(struct process *process, const char *refusal))
+static void report_at_exit(void)
 {
 	if (!pmcgate__lock_or_give_up(&setup_lock)) {
 		fputs(EXITED_INSIDE, stderr);
 		return;
 	}
-	if (current && *current->original)
-		report(current, NULL);
-	else if (refusal.err && refusal.reported)
-		report(NULL, refusal.message);
+	pmcgate__exit_report(current && *current->original ? current : NULL,
+			     refusal.err && refusal.reported ? refusal.message : NULL);
 	pthread_mutex_unlock(&setup_lock);
 }
 
 /*
- * The very last thing, after the report. A plugin that holds the static library may be
- * loaded and unloaded for ever, so it gives its descriptors back. Memory stays: at
- * exit, other threads may still be in regions.
+ * The very last thing, after the program's exit handlers and destructors, whose regions
+ * count too. A plugin that holds the static library may be loaded and unloaded for ever, so
+ * it gives its descriptors back. Memory stays: at exit, other threads may still be in regions.
  */
 static void __attribute__((destructor(101))) end_process(void)
 {
 	struct process *process = PEEK(current);
 	struct interruptions saved;
 
+	/* A child of vfork() that calls exit() is in its parent's memory. */
+	if (process && *process->original && process->pid != getpid())
+		return;
 	pmcgate__interruptions_hold(&saved);
+	report_at_exit();
 	if (process && *process->original && !pthread_mutex_trylock(&process->lock)) {
 		process->ended = true;
 		pmcgate__threads_end(process);
-		if (pmcgate__private_is_open(process->gate))
+		if (process->gate && pmcgate__private_is_open(process->gate))
 			close(process->gate->fd);
 		pthread_mutex_unlock(&process->lock);
 	} else {

@@ -1,27 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* The report at exit: a table on standard error, or JSON Lines in a file. */
+/* The results of regions as text: a table, or JSON Lines. */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "../common/text.h"
 #include "region.h"
 
 #define LABEL		"  %-24s"
-#define LOCK_TRIES	100
-#define LOCK_PAUSE_US	10000
-
-typedef int writer(const struct process *process, const char *name, const struct summary *summary,
-		   FILE *out);
-
-/* Tells the lines of one run from those of the next. */
-static uint64_t program_start_ns;
-
-static void __attribute__((constructor)) note_start(void)
-{
-	program_start_ns = clock_ns(CLOCK_REALTIME);
-}
 
 /* Integers only: the program's locale must not move a decimal point. */
 static void put_bytes(const char *label, uint64_t bytes, const struct pmcgate_traffic *dram,
@@ -69,8 +55,8 @@ static void put_events(const struct process *process, const struct summary *summ
 	}
 }
 
-static int write_table(const struct process *process, const char *name,
-		       const struct summary *summary, FILE *out)
+static void write_table(const struct process *process, const char *name,
+			const struct summary *summary, FILE *out)
 {
 	const struct pmcgate_region *region = &summary->region;
 	const struct pmcgate_traffic *dram = &region->dram;
@@ -92,7 +78,6 @@ static int write_table(const struct process *process, const char *name,
 	if (process->set.list.dram && !has_value(dram->status))
 		put_reason("DRAM", dram->status, process->sampler ? NULL : process->dram_reason, out);
 	put_events(process, summary, out);
-	return 0;
 }
 
 static json_t *json_value(uint64_t value)
@@ -126,121 +111,140 @@ static json_t *json_event(const struct process *process, const struct summary *s
 			 "reason", reason ? json_text(reason) : NULL);
 }
 
-static int write_json(const struct process *process, const char *name,
-		      const struct summary *summary, FILE *out)
+/* Whose line this is: a report tells from it which lines it has twice, and which it lacks. */
+static json_t *begin_line(const char *type, const struct process *process)
+{
+	const struct start *start = &pmcgate__start;
+	const struct launch *launch = &start->launch;
+
+	return json_pack("{si ss so so so* so so* so* si so so so* so*}",
+			 "format", PMCGATE_FORMAT, "type", type, "host", json_text(pmcgate_host()),
+			 "job", json_text(launch->job),
+			 "step", launch->step ? json_text(launch->step) : NULL,
+			 "rank", json_value(launch->rank),
+			 "ranks", launch->ranks > 0 ? json_integer(launch->ranks) : NULL,
+			 "node_ranks", launch->node_ranks > 0 ? json_integer(launch->node_ranks) : NULL,
+			 "pid", getpid(), "program", json_text(program_invocation_short_name),
+			 "started_unix_ns", json_value(start->unix_ns),
+			 "born_ns", process ? json_value(process->start_ns) : NULL,
+			 "run", start->run ? json_sprintf("%" PRIx64, start->run) : NULL);
+}
+
+/* Frees both objects. Returns nonzero if memory has run out. */
+static int end_line(json_t *line, json_t *keys, FILE *out)
+{
+	int err = json_object_update(line, keys) || json_dumpf(line, out, JSON_COMPACT) ||
+		  fputc('\n', out) == EOF;
+
+	json_decref(keys);
+	json_decref(line);
+	return err;
+}
+
+static json_t *json_region(const struct process *process, const char *name,
+			   const struct summary *summary)
 {
 	const struct pmcgate_region *region = &summary->region;
-	json_t *events = json_object(), *line;
-	int err = 0;
+	json_t *events = json_object();
 
-	for (size_t i = 0; i < process->set.list.count; i++)
-		err |= json_object_set_new(events, process->set.list.names[i],
-					   json_event(process, summary, i));
-	line = json_pack("{si ss so so so si so so so so si so sb sb so* ss so}",
-			 "format", PMCGATE_FORMAT, "type", "region", "host", json_text(pmcgate_host()),
-			 "job", json_text(pmcgate_job()), "rank", json_value(pmcgate_rank()),
-			 "pid", getpid(),
-			 "program", json_text(program_invocation_short_name),
-			 "started_unix_ns", json_value(program_start_ns),
+	for (size_t i = 0; events && i < process->set.list.count; i++) {
+		if (json_object_set_new(events, process->set.list.names[i],
+					json_event(process, summary, i))) {
+			json_decref(events);
+			events = NULL;
+		}
+	}
+	return json_pack("{so so si so sb sb so* ss so}",
 			 "region", json_text(name), "calls", json_value(region->calls),
 			 "threads", region->threads, "elapsed_ns", json_value(region->time_ns),
 			 "too_short", region->too_short, "unfinished", summary->unfinished,
 			 "dram", process->set.list.dram ? json_dram(process, summary) : NULL,
 			 "scope", "thread", "events", events);
-	err = err || !line || json_dumpf(line, out, JSON_COMPACT) || fputc('\n', out) == EOF;
-	json_decref(line);
-	return err;
 }
 
-/* The whole report as one text, so that those of several ranks do not interleave. */
-static char *compose(const struct process *process, const struct summary *summary, writer *write_one)
+static void mark_partial(struct summary *summary)
 {
-	char *text = NULL;
+	summary->region.dram.status = worse(summary->region.dram.status, PMCGATE_PARTIAL);
+	for (size_t i = 0; i < ARRAY_SIZE(summary->counts); i++)
+		summary->counts[i].status = worse(summary->counts[i].status, PMCGATE_PARTIAL);
+}
+
+/* A report is one text, so that those of several ranks do not interleave. */
+struct text {
+	char *bytes;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
-	int err = !out;
+	FILE *out;
+};
 
-	for (const struct region *region = process->regions; region && !err; region = region->next)
-		err = write_one(process, region->name, summary++, out);
-	if ((out && fclose(out)) || err) {
-		free(text);
+static bool text_open(struct text *text)
+{
+	text->bytes = NULL;
+	text->out = open_memstream(&text->bytes, &text->size);
+	return text->out;
+}
+
+static char *text_close(struct text *text, int err)
+{
+	if (!fclose(text->out) && !err)
+		return text->bytes;
+	free(text->bytes);
+	return NULL;
+}
+
+char *pmcgate__report_json(const struct process *process, uint64_t save, enum save_reason reason)
+{
+	bool partial = reason < SAVE_FLUSH;
+	struct summary summary;
+	struct text text;
+	size_t number = 0;
+	int err = 0;
+
+	if (!text_open(&text))
 		return NULL;
+	if (process->failure && process->regions)
+		err = end_line(begin_line("failure", process),
+			       json_pack("{ss so}", "of", "regions", "reason",
+					 json_text(process->failure_reason)), text.out);
+	for (struct region *region = process->regions; region && !err; region = region->next) {
+		json_t *line = begin_line("region", process), *keys;
+
+		pmcgate__summary_gather(process, region, &summary);
+		if (partial)
+			mark_partial(&summary);
+		keys = json_region(process, region->name, &summary);
+		err = json_object_update(line, keys);
+		json_decref(keys);
+		err |= end_line(line, json_pack("{so so so sb sb}", "save", json_value(save),
+						"line", json_value(number++),
+						"lines", json_value(process->nr_regions),
+						"partial", partial, "final", reason == SAVE_EXIT),
+				text.out);
 	}
-	return text;
+	return text_close(&text, err);
 }
 
-/*
- * Only ever add to the file, in one write. The lock is for network file systems,
- * where appending is not atomic; "pmcgate run -o" holds it until we have exited.
- */
-static int store(const char *path, const char *text)
+char *pmcgate__report_no_regions(void)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), err = 0;
-	size_t left = strlen(text);
+	struct text text;
 
-	if (fd < 0)
-		return -errno;
-	for (int i = 0; i < LOCK_TRIES && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; i++)
-		usleep(LOCK_PAUSE_US);
-	while (left && !err) {
-		ssize_t written = write(fd, text, left);
-
-		if (written >= 0) {
-			text += written;
-			left -= written;
-		} else if (errno != EINTR) {
-			err = -errno;
-		}
-	}
-	return close(fd) && !err ? -errno : err;
+	if (!text_open(&text))
+		return NULL;
+	return text_close(&text, end_line(begin_line("no_regions", NULL), json_object(), text.out));
 }
 
-static int report_to_file(const struct process *process, const struct summary *summaries,
-			  const char *output)
+char *pmcgate__report_table(const struct process *process)
 {
-	char *path = NULL, *text = compose(process, summaries, write_json);
-	int err = text ? pmcgate_path_expand(output, &path) ?: pmcgate_path_prepare(path) :
-			 fail_memory();
+	struct summary summary;
+	struct text text;
 
-	if (!err) {
-		err = store(path, text);
-		if (err)
-			pmcgate__set_error("cannot write %s: %s", path, strerror(-err));
+	if (!text_open(&text))
+		return NULL;
+	if (process->failure)
+		fprintf(text.out, "pmcgate: only time and calls were measured: %s\n",
+			process->failure_reason);
+	for (struct region *region = process->regions; region; region = region->next) {
+		pmcgate__summary_gather(process, region, &summary);
+		write_table(process, region->name, &summary, text.out);
 	}
-	free(path);
-	free(text);
-	return err;
-}
-
-static void report(const struct process *process, const struct summary *summaries,
-		   const char *output)
-{
-	char *table;
-
-	if (output && !report_to_file(process, summaries, output))
-		return;
-	if (output)
-		fprintf(stderr, "pmcgate: PMCGATE_OUTPUT: %s\n", pmcgate_error());
-	table = compose(process, summaries, write_table);
-	fputs(table ?: "pmcgate: no memory for the region report\n", stderr);
-	free(table);
-}
-
-void pmcgate__report(struct process *process, const char *output)
-{
-	struct summary *summaries, *summary;
-	struct region *region;
-
-	if (!pmcgate__lock_or_give_up(&process->lock)) {
-		fputs(EXITED_INSIDE, stderr);
-		return;
-	}
-	summaries = process->regions ? calloc(process->nr_regions, sizeof(*summaries)) : NULL;
-	if (summaries) {
-		for (region = process->regions, summary = summaries; region; region = region->next)
-			pmcgate__summary_gather(process, region, summary++);
-		report(process, summaries, output);
-	}
-	pthread_mutex_unlock(&process->lock);
-	free(summaries);
+	return text_close(&text, 0);
 }

@@ -123,6 +123,8 @@ static int summarise_locked(const struct process *process, const char *name, con
 	struct region *region = name ? pmcgate__region_find(process, name) : NULL;
 	int index = event ? pmcgate__events_find(&process->set.list, event) : 0;
 
+	if (index < 0 && process->failure)
+		return fail(process->failure, "%s", process->failure_reason);
 	if (index < 0)
 		return fail(index, "'%s' is not among the core events of PMCGATE_EVENTS", event);
 	if (!region)

@@ -67,6 +67,7 @@ static void thread_exit(void *data)
 	pthread_mutex_lock(&process->lock);
 	remove_thread(thread);
 	pthread_mutex_unlock(&process->lock);
+	pmcgate__saver_remove_thread(process);
 	pmcgate__interruptions_allow(&saved);
 }
 
@@ -197,15 +198,19 @@ int pmcgate__slot_create(const char *name, struct slot **slot)
 	struct process *process;
 	struct region *region = NULL;
 	int err = pmcgate__process(&process);
+	bool is_new;
 
 	if (err)
 		return err;
 	pthread_mutex_lock(&process->lock);
-	if (!pmcgate__thread || pmcgate__thread->process != process)
+	is_new = !pmcgate__thread || pmcgate__thread->process != process;
+	if (is_new)
 		pmcgate__thread = add_thread(process);
 	if (pmcgate__thread)
 		region = pmcgate__region_find(process, name) ?: add_region(process, name);
 	*slot = region ? add_slot(pmcgate__thread, region) : NULL;
 	pthread_mutex_unlock(&process->lock);
+	if (is_new && *slot)
+		pmcgate__saver_add_thread(process);
 	return *slot ? 0 : fail_memory();
 }

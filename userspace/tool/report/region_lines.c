@@ -22,7 +22,7 @@ struct held {
 	size_t nr_held;
 };
 
-static struct names texts;	/* only names: of regions and events */
+static struct names texts;	/* only names: of regions, events and reasons */
 static struct names unnumbered;	/* only names: what tells apart the lines of version 0.1 */
 static void *held_tree;
 static struct held **helds;
@@ -30,7 +30,7 @@ static size_t nr_helds;
 
 static const char *keep_text(const char *text)
 {
-	return *(char **)names_get(&texts, text, sizeof(char *));
+	return text ? *(char **)names_get(&texts, text, sizeof(char *)) : NULL;
 }
 
 static int read_dram(const json_t *dram, struct row *row, struct span *span)
@@ -58,6 +58,7 @@ static int read_events(json_t *events, struct region_line *line)
 		struct region_count *event = &line->events[line->nr_events++];
 
 		event->name = keep_text(name);
+		event->reason = keep_text(result_string(count, "reason"));
 		if (result_status(count, &event->status) ||
 		    (has_value(event->status) && result_uint(count, "value", &event->value)))
 			return -1;
@@ -79,6 +80,8 @@ static int read_line_keys(const json_t *json, struct region_line *line)
 		return -1;
 	line->name = keep_text(name);
 	line->dram = row.traffic;
+	line->dram_reason = keep_text(result_string(dram, "reason"));
+	line->partial = result_flag(json, "partial");
 	line->too_short = result_flag(json, "too_short");
 	line->unfinished = result_flag(json, "unfinished");
 	return read_events(json_object_get(json, "events"), line);
@@ -101,8 +104,7 @@ static bool is_new_unnumbered(const struct region_line *line)
 }
 
 /* Keeps @line if it is the latest with its number. Returns the line that is left over, or NULL. */
-static struct region_line *hold(struct region_line *line, uint64_t number, uint64_t nr_lines,
-				bool partial)
+static struct region_line *hold(struct region_line *line, uint64_t number, uint64_t nr_lines)
 {
 	struct process *process = line->origin.process;
 	struct held *held = numbered_get(&held_tree, (uintptr_t)process, sizeof(*held));
@@ -115,7 +117,7 @@ static struct region_line *hold(struct region_line *line, uint64_t number, uint6
 	if (line->save >= held->save) {
 		held->save = line->save;
 		held->nr_lines = nr_lines;
-		held->partial = partial;
+		held->partial = line->partial;
 	}
 	if (!earlier)
 		*APPEND(held->lines, held->nr_held) = slot;
@@ -136,7 +138,7 @@ static int count_once(const json_t *json, struct region_line **line, region_line
 	if (result_uint(json, "line", &number) || result_uint(json, "lines", &nr_lines))
 		return -1;
 	if (!result_flag(json, "final")) {
-		*line = hold(*line, number, nr_lines, result_flag(json, "partial"));
+		*line = hold(*line, number, nr_lines);
 		return 0;
 	}
 	process->ended = true;

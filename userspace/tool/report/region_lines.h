@@ -10,6 +10,7 @@ struct region_count {
 	const char *name;
 	uint64_t value;
 	enum pmcgate_status status;
+	const char *reason;	/* why it has no value, or NULL */
 };
 
 struct region_line {
@@ -19,9 +20,11 @@ struct region_line {
 	uint64_t save;
 	uint64_t calls;
 	uint64_t elapsed_ns;
+	bool partial;		/* saved while the process ran on */
 	bool too_short;
 	bool unfinished;
 	struct pmcgate_traffic dram;
+	const char *dram_reason;
 	struct span span;
 	size_t nr_events;
 	struct region_count events[];

@@ -109,20 +109,27 @@ int regions_add(const struct region_line *line)
 	region->too_short |= line->too_short;
 	region->unfinished |= line->unfinished;
 	track_add(&host->track, &line->dram, &line->span);
-	for (const struct region_count *count = line->events; count < line->events + line->nr_events; count++) {
+	regions_failure(group->step, line->origin.member->name, line->dram_reason);
+	/* A process that was killed in its first call leaves the others' counts partial, not void. */
+	for (size_t i = 0; i < line->nr_events && (line->calls || !line->partial); i++) {
+		const struct region_count *count = &line->events[i];
 		struct region_event *event = names_get(&region->events, count->name, sizeof(*event));
 
 		event->value += count->value;
 		event->processes++;
 		event->status = worse(event->status, count->status);
+		regions_failure(group->step, line->origin.member->name, count->reason);
 	}
 	return 0;
 }
 
 void regions_failure(const struct step *step, const char *host, const char *reason)
 {
-	struct failure *failure = names_get(&group_of(step)->failures, reason, sizeof(*failure));
+	struct failure *failure;
 
+	if (!reason)
+		return;
+	failure = names_get(&group_of(step)->failures, reason, sizeof(*failure));
 	failure->on_others |= failure->host && !streq(failure->host, host);
 	if (!failure->host || strverscmp(host, failure->host) < 0)
 		failure->host = host;

@@ -7,7 +7,7 @@
 
 /* Returns 0, or -1 with failure(). */
 int regions_add(const struct region_line *line);
-/* Why a process of @step measured less than it was asked to. */
+/* Why a process of @step measured less than it was asked to. @reason may be NULL. */
 void regions_failure(const struct step *step, const char *host, const char *reason);
 bool regions_any(void);
 /* After steps_finish(). The step is printed if @per_step, or if there are several. */
