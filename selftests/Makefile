@@ -15,7 +15,7 @@ test guest: KERNELS ?= 6.1 6.12
 # Those with the longest jobs come first, so that no core waits long for the last one.
 test-all: KERNELS ?= debug 6.12 6.1 5.10 backports
 demo bench lint: KERNELS ?= 6.12
-export KERNELS FILTER
+export KERNELS FILTER REAL_MACHINES
 
 SLOW = $(or $(TESTS),$(filter test-all bench,$(MAKECMDGOALS)),$(filter debug,$(KERNELS)))
 
@@ -46,7 +46,7 @@ lint:
 
 # Test programs
 
-SUITES := module library tool host cluster bench
+SUITES := module library tool host cluster bench records
 CPPFLAGS = -D_GNU_SOURCE -I$(TOP)/uapi -I$(TOP)/userspace/include -I$(TOP)/selftests/model -isystem $B/kselftest
 CFLAGS = -std=gnu11 -O2 -g -Wall -Wextra -Werror -pthread
 LDLIBS = -ljansson -ldl -lm

@@ -13,6 +13,11 @@ die() {
 	exit 1
 }
 
+# likeness [--counters] RECORD: the arguments of start_guest for a machine like that record's.
+likeness() {
+	python3 -B "$TOP/selftests/emulator/likeness" "$@"
+}
+
 # cached NAME COMMAND...: prints the cache directory NAME, first filling it by
 # running COMMAND there unless an earlier run finished doing so.
 cached() {

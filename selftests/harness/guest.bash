@@ -24,6 +24,7 @@ sweep() {
 }
 
 # start_guest [-n] [-p PARAMETER]... [-a KERNEL_ARG]... [-q QEMU_ARG]... [-l LAYER] [MACHINE [LAUNCH_OPTION...]]
+# A MACHINE with a dot or a slash in it is the file of a record or a bundle.
 start_guest() {
 	local files=$BUILD/guest/$KERNEL OPTIND option first=(load-module) qemu=() kernel
 	[[ -e $files/initramfs ]] || die "nothing to boot: run 'make guest KERNELS=$KERNEL'"
@@ -50,6 +51,13 @@ start_guest() {
 		*) return 1 ;;
 		esac
 	done
+	if [[ ${!OPTIND-} == *[./]* ]]; then
+		local lines like
+		lines=$(likeness "${!OPTIND}") || return
+		mapfile -t like <<<"$lines"
+		start_guest "${@:1:OPTIND-1}" "${like[@]}" "${@:OPTIND+1}"
+		return
+	fi
 	shift $((OPTIND - 1))
 
 	mkdir -p "$GUEST"

@@ -165,3 +165,18 @@ pcm_agrees() {
 		}' pcm >witnessed
 	same_sockets 10000000 || fail "PCM disagrees: $(cat pcm)"
 }
+
+# leftovers_are_left_out FAULT PLACE[+PLACE...]: loads the module while the functions that are no
+# channel have that fault. Every real channel is then exact, no other is listed, and check passes.
+leftovers_are_left_out() {
+	local count
+	guest_sh "for place in ${2//+/ }; do modelctl fault \$place unpopulated+$1; done"
+	load_module
+	# Ice Lake counts whole controllers.
+	[[ $(guest modelctl describe name) == icx ]] && count=2 || count=3
+	measure channel "${SPREAD[@]}"
+	assert_equal "$(reported)" "$(ordered $count | grep -v ' 0 0$')"
+	count=$(reported | wc -l)
+	run -0 guest pmcgate check
+	assert_line --regexp "^DRAM +ok +$count of $count channels"
+}

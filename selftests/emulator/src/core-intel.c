@@ -21,6 +21,7 @@
 #define V6_FIXED0		0x1980
 
 #define LEGACY_COUNTERS		8
+#define FIXED_SLOTS		3
 #define V6_STEP			4
 #define V6_SLOTS		32
 #define FULL_WIDTH_WRITES	BIT_ULL(13)
@@ -35,7 +36,16 @@
 /* The top-down metrics come with the fourth fixed counter. They stay 0. */
 static bool has_metrics(const struct core *core)
 {
-	return core->kind->fixed == MAX_FIXED;
+	return has_fixed(core, FIXED_SLOTS);
+}
+
+static uint64_t fixed_control_bits(const struct core *core)
+{
+	uint64_t bits = 0;
+
+	for (unsigned int n = 0; n < MAX_FIXED; n++)
+		bits |= has_fixed(core, n) ? MAKE_64BIT_MASK(4 * n, 4) : 0;
+	return bits;
 }
 
 static bool general_select(struct core *core, struct access *access, unsigned int n)
@@ -66,7 +76,7 @@ static bool narrow_counter(struct core *core, struct access *access, unsigned in
 
 static bool fixed_counter(struct core *core, struct access *access, unsigned int n)
 {
-	if (n >= core->kind->fixed)
+	if (!has_fixed(core, n))
 		return msr_absent(access);
 	return msr_register(access, &core->fixed[n], ONES(machine.set.width));
 }
@@ -93,7 +103,7 @@ static bool global_register(struct core *core, struct access *access)
 		return msr_absent(access);
 	switch (access->is.address) {
 	case FIXED_CTR_CTRL:
-		return msr_register(access, &core->fixed_control, BIT_ULL(4 * core->kind->fixed) - 1);
+		return msr_register(access, &core->fixed_control, fixed_control_bits(core));
 	case GLOBAL_STATUS:
 		return msr_constant(access, core->global_status);
 	case GLOBAL_CTRL:
@@ -154,7 +164,7 @@ bool intel_rdpmc(struct core *core, uint32_t index, uint64_t *value)
 {
 	if (index < core->kind->general)
 		*value = core->general[index].value;
-	else if (index - RDPMC_FIXED < core->kind->fixed)
+	else if (has_fixed(core, index - RDPMC_FIXED))
 		*value = core->fixed[index - RDPMC_FIXED];
 	else
 		return index == RDPMC_METRICS && has_metrics(core);

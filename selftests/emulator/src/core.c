@@ -63,7 +63,7 @@ void model_unretire(CPUState *cs, uint32_t hflags)
 uint64_t core_counter_bits(const struct core *core)
 {
 	return (BIT_ULL(core->kind->general) - 1) |
-	       (BIT_ULL(core->kind->fixed) - 1) << FIRST_FIXED_BIT;
+	       (uint64_t)core->kind->fixed_mask << FIRST_FIXED_BIT;
 }
 
 /* Umask and event code, with AMD's four further bits of the code above them. */
@@ -107,7 +107,7 @@ void core_count(struct core *core, unsigned int event, uint64_t kernel, uint64_t
 	for (unsigned int n = 0; n < core->kind->fixed; n++) {
 		unsigned int field = fixed_field(core, n);
 
-		if (fixed_events[n] == event)
+		if (event && fixed_events[n] == event)
 			advance(core, &core->fixed[n],
 				(field & FIXED_KERNEL ? kernel : 0) + (field & FIXED_USER ? user : 0),
 				FIRST_FIXED_BIT + n, field & FIXED_INTERRUPT);
@@ -136,15 +136,19 @@ static void count_cycles(struct core *core, uint64_t kernel, uint64_t user)
 }
 
 /* A miss by a load is a demand data read (filter bit 0), by a store an RFO (bit 1). */
-static void count_dram_reads(struct core *core, bool remote, bool store, uint64_t count)
+static void count_dram_reads(struct core *core, enum distance distance, bool store, uint64_t count)
 {
+	bool remote = distance == OTHER_SOCKET;
+	uint64_t supplier = distance == OWN_SOCKET && machine.set.offcore_cluster ?
+			    machine.set.offcore_cluster : machine.set.offcore_dram.of[remote];
+
 	if (machine.amd) {
 		core_count(core, remote ? 0x4043 : 0x0843, 0, count);
 		core_count(core, remote ? 0x4044 : 0x0844, 0, count);
 		return;
 	}
 	for (int n = 0; n < 2; n++)
-		if (core->offcore[n] & BIT(store) && core->offcore[n] & machine.set.offcore_dram.of[remote])
+		if (core->offcore[n] & BIT(store) && core->offcore[n] & supplier)
 			core_count(core, core->kind->offcore_events.of[n], 0, count);
 }
 
@@ -156,12 +160,12 @@ static void count_cache(struct core *core)
 
 	if (!references)
 		return;
-	for (int remote = 0; remote < 2; remote++) {
+	for (enum distance distance = 0; distance < DISTANCES; distance++) {
 		for (int store = 0; store < 2; store++) {
-			uint64_t count = growth(&core->counted.cache_misses[remote][store],
-						core->done.cache_misses[remote][store]);
+			uint64_t count = growth(&core->counted.cache_misses[distance][store],
+						core->done.cache_misses[distance][store]);
 
-			count_dram_reads(core, remote, store, count);
+			count_dram_reads(core, distance, store, count);
 			misses += count;
 		}
 	}
@@ -246,5 +250,10 @@ void core_init(struct core *core)
 {
 	/* As after reset; a PMU that has no global control keeps it so. */
 	core->global_control = BIT_ULL(core->kind->general) - 1;
+	/* What firmware left counting. */
+	core->fixed_control = machine.set.fixed_control;
+	for (unsigned int n = 0; n < core->kind->fixed; n++)
+		if (extract64(core->fixed_control, 4 * n, 4))
+			core->global_control |= BIT_ULL(FIRST_FIXED_BIT + n);
 	core->overflow_timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, check_overflow, core);
 }

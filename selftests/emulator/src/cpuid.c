@@ -15,9 +15,9 @@ struct leaf {
 /* Leaf 4, and AMD's 0x8000001d. Only the last level is the cache mode's. */
 static struct leaf cache_leaf(uint32_t index)
 {
-	static const struct { uint32_t type, level, ways, bytes; } caches[] = {
+	const struct { uint32_t type, level, ways, bytes; } caches[] = {
 		{ 1, 1, 8, 16 * KiB }, { 2, 1, 8, 16 * KiB }, { 3, 2, 8, 64 * KiB },
-		{ 3, 3, CACHE_WAYS, CACHE_BYTES },
+		{ 3, 3, CACHE_WAYS, machine.set.cache_kib * KiB },
 	};
 	uint32_t threads = first_cpu->nr_threads;
 	uint32_t die_cpus = machine.cpus / machine.dies;
@@ -94,7 +94,7 @@ static void intel_leaf(const struct core *core, uint32_t number, uint32_t index,
 		if (index == 0)
 			leaf->eax = BIT(0) | BIT(1);
 		else if (index == 1)
-			*leaf = (struct leaf){ BIT(core->kind->general) - 1, BIT(core->kind->fixed) - 1 };
+			*leaf = (struct leaf){ BIT(core->kind->general) - 1, core->kind->fixed_mask };
 		break;
 	}
 }
@@ -127,10 +127,29 @@ static void amd_leaf(const struct core *core, uint32_t number, uint32_t index, s
 			*leaf = (struct leaf){
 				.eax = BIT(0),
 				.ebx = core->kind->general | fabric_counters() << 10 |
-				       ctpop32(umcs) * MODEL_BOX_COUNTERS << 16,
+				       umc_counters(core->die) << 16,
 				.ecx = umcs,
 			};
 		break;
+	}
+}
+
+/* Each entry of a "cpuid" key replaces some bits of one register. */
+static void take_from_dump(const char *list, uint32_t number, uint32_t index, struct leaf *leaf)
+{
+	uint32_t *const registers[] = { &leaf->eax, &leaf->ebx, &leaf->ecx, &leaf->edx };
+	g_auto(GStrv) entries = list_split(list);
+
+	for (char **entry = entries; *entry; entry++) {
+		uint32_t its_number, its_index, value, mask;
+		char *rest, name;
+
+		its_number = strtoul(*entry, &rest, 16);
+		its_index = *rest == '.' ? strtoul(rest + 1, &rest, 16) : index;
+		if (sscanf(rest, ":e%cx:%x/%x", &name, &value, &mask) != 3 || name < 'a' || name > 'd')
+			bad_key("cpuid", *entry, "LEAF[.SUBLEAF]:REGISTER:VALUE/MASK");
+		if (its_number == number && its_index == index)
+			*registers[name - 'a'] = (*registers[name - 'a'] & ~mask) | (value & mask);
 	}
 }
 
@@ -154,6 +173,7 @@ void model_cpuid(CPUState *cs, uintptr_t host_pc)
 	} else if (number == 0x80000007) {
 		leaf.edx |= CPUID_APM_INVTSC;
 	}
+	take_from_dump(core_of(cs)->kind->cpuid, number, index, &leaf);
 	env->regs[R_EAX] = leaf.eax;
 	env->regs[R_EBX] = leaf.ebx;
 	env->regs[R_ECX] = leaf.ecx;

@@ -4,7 +4,7 @@
 
 #include "exec/address-spaces.h"
 #include "qapi/error.h"
-#include "qemu/error-report.h"
+#include "qemu/cutils.h"
 
 #define TABLE_DEVICE	0x09a7
 #define TABLE_BYTES	(64 * KiB)
@@ -53,16 +53,33 @@ static void corrupt(const char *how, struct entry *header, struct entry *entry)
 		entry->shape |= MAKE_64BIT_MASK(16, 8);
 	} else if (!strcmp(how, "duplicate")) {
 		entry[1].address = entry->address;
-	} else {
-		error_report("discovery=%s is not a corruption that the model has", how);
-		exit(EXIT_FAILURE);
+	} else if (qemu_strtou64(how, NULL, 0, &entry->shape)) {
+		bad_key("discovery", how, "a corruption that the model has, or an entry's first word");
 	}
+}
+
+static void corrupt_as_listed(const struct channel *channel, struct entry *header,
+			      struct entry *entry)
+{
+	const char *list = machine.set.discovery;
+	g_auto(GStrv) values = list_values(list, &channel->is);
+
+	if (list && !strchr(list, ':') && channel == machine.channel)
+		corrupt(list, header, entry);
+	for (char **how = values; *how; how++)
+		corrupt(*how, header, entry);
+}
+
+static bool in_table(const struct channel *channel, unsigned int part)
+{
+	unsigned int slots = machine.set.controllers * machine.set.channels;
+
+	return !channel->is.hidden && channel->slot * machine.set.tables / slots == part;
 }
 
 static void fill_table(struct entry *table, const struct die *die, unsigned int part)
 {
-	unsigned int slots = machine.set.controllers * machine.set.channels;
-	unsigned int ddr_slots = slots - machine.set.hbm * machine.set.channels;
+	unsigned int ddr_slots = (machine.set.controllers - machine.set.hbm) * machine.set.channels;
 	/* A box of another type and an empty entry come before the channels. */
 	struct entry *channels = &table[3], *entry = channels;
 
@@ -71,7 +88,7 @@ static void fill_table(struct entry *table, const struct die *die, unsigned int 
 	for_each_channel(channel, die) {
 		const struct model_channel *is = &channel->is;
 
-		if (is->hidden || channel->slot * machine.set.tables / slots != part)
+		if (!in_table(channel, part))
 			continue;
 		*entry++ = (struct entry){
 			ACCESS_MMIO | shape(is->counters, is->control[0] - is->box_control, is->width,
@@ -83,8 +100,9 @@ static void fill_table(struct entry *table, const struct die *die, unsigned int 
 	}
 	table[0] = (struct entry){ ACCESS_MSR | sizeof(*entry) / 8 << 8 | (entry - table - 1) << 16,
 				   machine.set.global };
-	if (machine.set.discovery && !die->index && !part)
-		corrupt(machine.set.discovery, table, channels);
+	for_each_channel(channel, die)
+		if (in_table(channel, part))
+			corrupt_as_listed(channel, table, channels++);
 }
 
 static void add_device(uint32_t bus, uint64_t address)

@@ -28,6 +28,8 @@ void model_shutdown(void);
 int model_acpi_buses(struct Aml *dsdt);
 void model_acpi_segments(GArray *mcfg);
 
+enum model_touch { MODEL_LOAD, MODEL_STORE, MODEL_FLUSH, MODEL_TOUCHES };
+
 extern bool model_cache_on;
 
 #endif

@@ -59,7 +59,7 @@ static void describe(struct model_machine *out)
 	out->general_counters = machine.core[0].kind->general;
 	out->fixed_counters = machine.core[0].kind->fixed;
 	out->counter_width = set->width;
-	out->cache_bytes = CACHE_BYTES;
+	out->cache_bytes = set->cache_kib * KiB;
 	out->cpu_hz = CPU_HZ;
 	out->dram_hz = set->dram_mhz * 1000000ull;
 	out->channels = machine.channels;

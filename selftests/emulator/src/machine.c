@@ -7,6 +7,7 @@
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "qemu/cutils.h"
+#include "qemu/error-report.h"
 
 struct machine machine;
 
@@ -48,6 +49,8 @@ static Property keys[] = {
 	NUMBER("dies", dies, 1),
 	NUMBER("segments", segments, 1),
 	FLAG("cache", cache),
+	NUMBER("cache-kib", cache_kib, 256),
+	FLAG("cache-keeps", cache_keeps),
 	FLAG("sleeps", sleeps),
 
 	NUMBER("pmu", pmu, 0),
@@ -55,12 +58,18 @@ static Property keys[] = {
 	FLAG("full-width", full_width),
 	NUMBER("counters", big.general, 0),
 	NUMBER("fixed", big.fixed, 0),
+	NUMBER("fixed-mask", big.fixed_mask, 0),
+	NUMBER("fixed-control", fixed_control, 0),
+	TEXT("cpuid", big.cpuid),
 	PAIR("offcore-bits", big.offcore_bits),
 	PAIR("offcore-events", big.offcore_events),
 	PAIR("offcore-dram", offcore_dram),
+	NUMBER("offcore-cluster", offcore_cluster, 0),
 	NUMBER("small-cpus", small_cpus, 0),
 	NUMBER("small-counters", small.general, 0),
 	NUMBER("small-fixed", small.fixed, 0),
+	NUMBER("small-fixed-mask", small.fixed_mask, 0),
+	TEXT("small-cpuid", small.cpuid),
 	PAIR("small-offcore-bits", small.offcore_bits),
 	PAIR("small-offcore-events", small.offcore_events),
 
@@ -72,6 +81,9 @@ static Property keys[] = {
 	TEXT("hidden", hidden),
 	TEXT("missing", missing),
 	TEXT("unpopulated", unpopulated),
+	TEXT("faults", faults),
+	TEXT("box-controls", box_controls),
+	NUMBER("umc-counters", umc_counters, 0),
 
 	PAIR("reads", reads),
 	PAIR("writes", writes),
@@ -88,6 +100,9 @@ static Property keys[] = {
 
 	TEXT("functions", functions),
 	TEXT("others", others),
+	TEXT("listing", listing),
+	TEXT("buses", buses),
+	TEXT("uboxes", uboxes),
 	NUMBER("ubox", ubox, 0),
 	NUMBER("ubox-node", ubox_node, 0),
 	FLAG("ubox-below", ubox_below),
@@ -99,17 +114,68 @@ static Property keys[] = {
 	DEFINE_PROP_END_OF_LIST(),
 };
 
-/* Whether a list such as "1+0.0.2" names the channel, its controller or its socket. */
-static bool listed(const char *list, const struct model_channel *channel)
+void bad_key(const char *key, const char *value, const char *form)
 {
-	g_auto(GStrv) places = g_strsplit(list ?: "", "+", 0);
+	error_report("%s=: '%s' is not %s", key, value ?: "", form);
+	exit(EXIT_FAILURE);
+}
+
+GStrv list_split(const char *list)
+{
+	return g_strsplit(list ?: "", "+", 0);
+}
+
+/* Of a list of WHERE[:VALUE], the values of those that name the channel, its controller or its socket. */
+GStrv list_values(const char *list, const struct model_channel *channel)
+{
+	g_auto(GStrv) entries = list_split(list);
 	g_autofree char *name = g_strdup_printf("%u.%u.%u.", channel->socket, channel->controller,
 						channel->channel);
+	GStrv values = g_new0(char *, g_strv_length(entries) + 1), next = values;
 
-	for (char **place = places; *place; place++)
-		if (g_str_has_prefix(name, *place) && name[strlen(*place)] == '.')
-			return true;
-	return false;
+	for (char **entry = entries; *entry; entry++) {
+		char *value = *entry, *place = strsep(&value, ":");
+
+		if (g_str_has_prefix(name, place) && name[strlen(place)] == '.')
+			*next++ = g_strdup(value ?: "");
+	}
+	return values;
+}
+
+static bool listed(const char *list, const struct model_channel *channel)
+{
+	g_auto(GStrv) values = list_values(list, channel);
+
+	return values[0];
+}
+
+static unsigned int faults_at_boot(const struct model_channel *channel)
+{
+	static const char *const names[] = { MODEL_FAULT_NAMES };
+	g_auto(GStrv) values = list_values(machine.set.faults, channel);
+	unsigned int faults = listed(machine.set.unpopulated, channel) ? MODEL_FAULT_UNPOPULATED : 0;
+
+	for (char **value = values; *value; value++) {
+		size_t i = 0;
+
+		while (strcmp(*value, names[i]))
+			if (++i == ARRAY_SIZE(names))
+				bad_key("faults", *value, "a fault that model.h lists");
+		faults |= 1U << i >> 1;
+	}
+	return faults;
+}
+
+static void set_controls_at_boot(struct channel *channel)
+{
+	g_auto(GStrv) values = list_values(machine.set.box_controls, &channel->is);
+	unsigned int n, control;
+
+	for (char **value = values; *value; value++) {
+		if (sscanf(*value, "%u:%x", &n, &control) != 2 || n >= MODEL_BOX_COUNTERS)
+			bad_key("box-controls", *value, "COUNTER:VALUE");
+		channel->counter[n].control = control;
+	}
 }
 
 static void add_channels(struct die *die)
@@ -131,9 +197,10 @@ static void add_channels(struct die *die)
 		if (listed(set->missing, &is))
 			continue;
 		is.hidden = listed(set->hidden, &is);
-		is.faults = listed(set->unpopulated, &is) ? MODEL_FAULT_UNPOPULATED : 0;
+		is.faults = faults_at_boot(&is);
 		*channel = (struct channel){ .is = is, .die = die, .slot = slot, .first = channel };
 		channel->hbm = slot / set->channels + set->hbm >= set->controllers;
+		set_controls_at_boot(channel);
 		if (die->channels && channel[-1].is.controller == is.controller)
 			channel->first = channel[-1].first;
 		die->channels++;
@@ -163,15 +230,18 @@ static bool fits(const struct settings *set)
 	       machine.dies <= MAX_DIES && set->segments && machine.dies % set->segments == 0 &&
 	       machine.dies * set->controllers * set->channels <= MODEL_MAX_CHANNELS &&
 	       MAX(set->big.general, set->small.general) <= MAX_GENERAL &&
-	       MAX(set->big.fixed, set->small.fixed) <= MAX_FIXED;
+	       (set->big.fixed_mask | set->small.fixed_mask) < BIT(MAX_FIXED);
 }
 
 static void realize(DeviceState *device, Error **errp)
 {
+	g_autofree char *vendor = object_property_get_str(OBJECT(first_cpu), "vendor", &error_abort);
 	struct settings *set = &machine.set;
 
 	*set = container_of(device, struct model_device, parent)->set;
-	machine.amd = IS_AMD_CPU(&X86_CPU(first_cpu)->env);
+	set->big.fixed_mask |= BIT(set->big.fixed) - 1;
+	set->small.fixed_mask |= BIT(set->small.fixed) - 1;
+	machine.amd = !strcmp(vendor, CPUID_VENDOR_AMD) || !strcmp(vendor, CPUID_VENDOR_HYGON);
 	machine.family = object_property_get_int(OBJECT(first_cpu), "family", &error_abort);
 	machine.model = object_property_get_int(OBJECT(first_cpu), "model", &error_abort);
 	machine.cpus = current_machine->smp.cpus;
@@ -192,6 +262,7 @@ static void realize(DeviceState *device, Error **errp)
 
 	qemu_mutex_init(&machine.lock);
 	add_cores();
+	listing_build();
 	for (unsigned int i = 0; i < machine.dies; i++) {
 		struct die *die = &machine.die[i];
 
@@ -204,7 +275,7 @@ static void realize(DeviceState *device, Error **errp)
 			machine.uncore->build(die);
 	}
 	segments_build();
-	model_cache_on = set->cache;
+	cache_build();
 }
 
 static void class_init(ObjectClass *class, void *data)

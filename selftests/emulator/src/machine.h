@@ -19,11 +19,10 @@
 #include "hypercall.h"
 
 #define CPU_HZ			2600000000u
-#define CACHE_BYTES		(256 * KiB)
 #define CACHE_WAYS		16
 #define MAX_DIES		32
 #define MAX_GENERAL		10
-#define MAX_FIXED		4
+#define MAX_FIXED		8
 #define MAX_DIE_COUNTERS	16
 #define UNCORE_WIDTH		48
 
@@ -42,7 +41,8 @@ struct pair {
 };
 
 struct core_kind {
-	uint32_t general, fixed;
+	uint32_t general, fixed, fixed_mask;
+	char *cpuid;
 	struct pair offcore_bits, offcore_events;
 };
 
@@ -50,20 +50,22 @@ struct core_kind {
 struct settings {
 	char *name, *uncore;
 	uint32_t dies, segments;
-	bool cache, sleeps;
+	bool cache, cache_keeps, sleeps;
+	uint32_t cache_kib;
 
-	uint32_t pmu, width, small_cpus;
+	uint32_t pmu, width, small_cpus, fixed_control;
 	bool full_width;
 	struct core_kind big, small;
 	struct pair offcore_dram;
+	uint32_t offcore_cluster;
 
-	uint32_t controllers, channels, hbm, dram_mhz;
-	char *hidden, *missing, *unpopulated;
+	uint32_t controllers, channels, hbm, dram_mhz, umc_counters;
+	char *hidden, *missing, *unpopulated, *faults, *box_controls;
 
 	struct pair reads, writes, global_bits, free_running;
 	uint32_t control_bits, box_freeze, box_reset, global, free_width, free_clock;
 	uint32_t clock_event, dimms_below;
-	char *functions, *others, *discovery;
+	char *functions, *others, *discovery, *listing, *buses, *uboxes;
 	uint32_t ubox, ubox_node, base_device, host_bridge, mchbar, tables;
 	bool ubox_below;
 };
@@ -72,10 +74,13 @@ struct counter {
 	uint64_t control, value;
 };
 
+/* Where a line lives, as a CPU sees it. */
+enum distance { OWN_NODE, OTHER_SOCKET, OWN_SOCKET, DISTANCES };
+
 /* What a CPU has done since boot. Only its own thread writes these. */
 struct activity {
 	uint64_t cache_references;
-	uint64_t cache_misses[2][2];	/* [remote][store] */
+	uint64_t cache_misses[DISTANCES][2];	/* by where the line lives; by whether it was a store */
 };
 
 struct core {
@@ -184,6 +189,11 @@ static inline CPUX86State *env_of(const struct core *core)
 	return core->cs->env_ptr;
 }
 
+static inline bool has_fixed(const struct core *core, unsigned int n)
+{
+	return n < MAX_FIXED && core->kind->fixed_mask & BIT(n);
+}
+
 static inline bool is_write(const struct access *access)
 {
 	return access->is.flags & MODEL_ACCESS_WRITE;
@@ -198,6 +208,11 @@ static inline void counter_add(uint64_t *value, uint64_t count, unsigned int wid
 {
 	*value = (*value + count) & ONES(width);
 }
+
+/* machine.c */
+GStrv list_split(const char *list);
+GStrv list_values(const char *list, const struct model_channel *channel);
+G_NORETURN void bad_key(const char *key, const char *value, const char *form);
 
 /* access.c */
 bool msr_access(struct core *core, struct access *access);
@@ -253,9 +268,12 @@ void box_freeze_die(struct die *die, bool frozen);
 /* uncore-amd.c */
 unsigned int fabric_counters(void);
 uint32_t umc_bitmap(const struct die *die);
+unsigned int umc_counters(const struct die *die);
 
 /* cache.c, hypercall.c, pci.c */
+void listing_build(void);
 void segments_build(void);
+void cache_build(void);
 void cache_switch(bool on);
 void hypercall(CPUX86State *env, uintptr_t host_pc);
 

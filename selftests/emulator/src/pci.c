@@ -7,7 +7,6 @@
 
 #include "exec/address-spaces.h"
 #include "hw/acpi/aml-build.h"
-#include "qemu/error-report.h"
 
 #define BUSES			256
 #define ECAM_BYTES		(BUSES * MiB)
@@ -24,7 +23,7 @@ struct bus {
 	uint64_t window, window_bytes;
 };
 
-static struct bus buses[4 * MAX_DIES];
+static struct bus buses[BUSES];
 static unsigned int bus_count;
 static GHashTable *functions;
 
@@ -61,10 +60,8 @@ void function_parse(const char *text, unsigned int *devfn, unsigned int *id)
 {
 	unsigned int device, function;
 
-	if (!text || sscanf(text, "%x.%x:%x", &device, &function, id) != 3) {
-		error_report("a PCI function is written DEVICE.FUNCTION:ID, not '%s'", text ?: "");
-		exit(EXIT_FAILURE);
-	}
+	if (!text || sscanf(text, "%x.%x:%x", &device, &function, id) != 3)
+		bad_key("functions or others", text, "DEVICE.FUNCTION:ID");
 	*devfn = DEVFN(device, function);
 }
 
@@ -79,16 +76,71 @@ static unsigned int buses_per_die(void)
 	return BUSES / (machine.dies / machine.set.segments);
 }
 
+static struct bus *bus_at(uint32_t address)
+{
+	for (struct bus *bus = buses; bus < buses + bus_count; bus++)
+		if (bus->address == address)
+			return bus;
+	return NULL;
+}
+
+/* Declares a root bus, unless it is QEMU's own, or says more of one. */
+static void bus_declare(struct bus bus)
+{
+	assert(bus_count < ARRAY_SIZE(buses));
+	if (bus.address)
+		*(bus_at(bus.address) ?: &buses[bus_count++]) = bus;
+}
+
+/* The die's entry in a list of SEGMENT:BUS[:DEVICE.FUNCTION]; false if that is "none". */
+static bool address_of(const struct die *die, const char *key, const char *list, uint32_t *address)
+{
+	g_auto(GStrv) entries = list_split(list);
+	const char *entry = entries[MIN(die->index, g_strv_length(entries))];
+	unsigned int segment, bus, device = 0, function = 0;
+
+	if (!g_strcmp0(entry, "none"))
+		return false;
+	if (!entry || sscanf(entry, "%x:%x:%x.%x", &segment, &bus, &device, &function) < 2)
+		bad_key(key, entry, "a PCI address for this die");
+	*address = segment << 16 | bus << 8 | DEVFN(device, function);
+	return true;
+}
+
+static uint32_t top_bus(const struct die *die)
+{
+	unsigned int dies = machine.dies / machine.set.segments;
+	uint32_t address;
+
+	if (machine.set.buses && address_of(die, "buses", machine.set.buses, &address))
+		return address;
+	return die->index / dies << 16 | ((die->index % dies + 1) * buses_per_die() - 1) << 8;
+}
+
 uint32_t bus_add(const struct die *die, unsigned int from_top, unsigned int node,
 		 uint64_t window, uint64_t window_bytes)
 {
-	unsigned int dies = machine.dies / machine.set.segments;
-	unsigned int number = (die->index % dies + 1) * buses_per_die() - 1 - from_top;
+	uint32_t address = top_bus(die) - (from_top << 8);
 
-	assert(bus_count < ARRAY_SIZE(buses));
-	buses[bus_count] = (struct bus){ die->index / dies << 16 | number << 8, node,
-					 window, window_bytes };
-	return buses[bus_count++].address;
+	while (window && bus_at(address))
+		address -= 1 << 8;
+	bus_declare((struct bus){ address, node, window, window_bytes });
+	return address;
+}
+
+/* The functions of a real machine. They are inert, until an uncore takes the place of some. */
+void listing_build(void)
+{
+	g_auto(GStrv) entries = list_split(machine.set.listing);
+	unsigned int segment, bus, device, function, id;
+
+	for (char **entry = entries; *entry; entry++) {
+		if (sscanf(*entry, "%x:%x:%x.%x:%x", &segment, &bus, &device, &function, &id) != 5 ||
+		    segment >= machine.set.segments)
+			bad_key("listing", *entry, "SEGMENT:BUS:DEVICE.FUNCTION:ID, in one of the segments");
+		bus_declare((struct bus){ .address = segment << 16 | bus << 8 });
+		function_add(segment << 16 | bus << 8 | DEVFN(device, function), id);
+	}
 }
 
 /* Node ids run against the packages' order, so that only the map gives the answer. */
@@ -107,14 +159,20 @@ static void add_ubox(const struct die *die, uint32_t address)
 
 uint32_t bus_add_uncore(const struct die *die)
 {
-	g_auto(GStrv) others = g_strsplit(machine.set.others ?: "", "+", 0);
+	g_auto(GStrv) others = list_split(machine.set.others);
 	unsigned int node = die_node(die, 0, 1), devfn, id;
-	uint32_t bus = bus_add(die, 0, node, 0, 0);
+	uint32_t bus = bus_add(die, 0, node, 0, 0), ubox;
 
-	if (machine.set.ubox_below)
+	if (machine.set.uboxes) {
+		if (address_of(die, "uboxes", machine.set.uboxes, &ubox)) {
+			bus_declare((struct bus){ ubox & ~0xff, node });
+			add_ubox(die, ubox);
+		}
+	} else if (machine.set.ubox_below) {
 		add_ubox(die, bus_add(die, buses_per_die() * 3 / 4, node, 0, 0) | DEVFN(0x08, 0));
-	else
+	} else {
 		add_ubox(die, bus | DEVFN(machine.set.base_device ? 0x00 : 0x0b, 0));
+	}
 	for (char **other = others; *other; other++) {
 		function_parse(*other, &devfn, &id);
 		function_add(bus | devfn, id);
@@ -163,7 +221,8 @@ static bool config_access(uint32_t address, unsigned int offset, unsigned int by
 	access = access_begin(MODEL_PCI, channel ? channel->is.unit : 0, offset, bytes, write,
 			      write ? *value : 0);
 	access.is.flags |= ecam ? MODEL_ACCESS_ECAM : 0;
-	if (!channel || !box_access(channel, &access)) {
+	/* No fault of a box hides its function. */
+	if (!channel || offset < PCI_CONFIG_HEADER_SIZE || !box_access(channel, &access)) {
 		access.is.flags |= MODEL_ACCESS_UNMODELLED;
 		plain_access(function, &access);
 	}
@@ -246,7 +305,8 @@ int model_acpi_buses(Aml *dsdt)
 		unsigned int number = extract32(bus->address, 8, 8);
 		Aml *device = aml_device("UN%02X", i), *resources = aml_resource_template();
 
-		lowest = MIN(lowest, number);
+		if (!(bus->address >> 16))
+			lowest = MIN(lowest, number);
 		aml_append(device, aml_name_decl("_UID", aml_int(BUSES + i)));
 		aml_append(device, aml_name_decl("_SEG", aml_int(bus->address >> 16)));
 		aml_append(device, aml_name_decl("_BBN", aml_int(number)));

@@ -27,18 +27,18 @@ static void model_gen_irqs_on(void)
 	tcg_gen_st8_i32(tcg_constant_i32(true), cpu_env, offsetof(CPUX86State, model_irqs_were_on));
 }
 
-static void model_gen_touch(TCGv address, int mmu_index, bool store)
+static void model_gen_touch(TCGv address, int mmu_index, enum model_touch touch)
 {
 	if (model_cache_on && mmu_index / 2 == MMU_USER64_IDX / 2)
-		gen_helper_model_touch(cpu_env, address, tcg_constant_i32(mmu_index << 1 | store));
+		gen_helper_model_touch(cpu_env, address, tcg_constant_i32(mmu_index * MODEL_TOUCHES + touch));
 }
 
-#define MODEL_TOUCHING(access, store, value, address, mmu_index, operation) \
-	(model_gen_touch(address, mmu_index, store), access(value, address, mmu_index, operation))
+#define MODEL_TOUCHING(access, touch, value, address, mmu_index, operation) \
+	(model_gen_touch(address, mmu_index, touch), access(value, address, mmu_index, operation))
 
-#define tcg_gen_qemu_ld_i32(...) MODEL_TOUCHING(tcg_gen_qemu_ld_i32, false, __VA_ARGS__)
-#define tcg_gen_qemu_ld_i64(...) MODEL_TOUCHING(tcg_gen_qemu_ld_i64, false, __VA_ARGS__)
-#define tcg_gen_qemu_st_i32(...) MODEL_TOUCHING(tcg_gen_qemu_st_i32, true, __VA_ARGS__)
-#define tcg_gen_qemu_st_i64(...) MODEL_TOUCHING(tcg_gen_qemu_st_i64, true, __VA_ARGS__)
+#define tcg_gen_qemu_ld_i32(...) MODEL_TOUCHING(tcg_gen_qemu_ld_i32, MODEL_LOAD, __VA_ARGS__)
+#define tcg_gen_qemu_ld_i64(...) MODEL_TOUCHING(tcg_gen_qemu_ld_i64, MODEL_LOAD, __VA_ARGS__)
+#define tcg_gen_qemu_st_i32(...) MODEL_TOUCHING(tcg_gen_qemu_st_i32, MODEL_STORE, __VA_ARGS__)
+#define tcg_gen_qemu_st_i64(...) MODEL_TOUCHING(tcg_gen_qemu_st_i64, MODEL_STORE, __VA_ARGS__)
 
 #endif

@@ -7,7 +7,7 @@
 #define FABRIC_CTL0		0xc0010240
 #define UMC_CTL0		0xc0010800
 #define FABRIC_SLOTS		16
-#define UMC_SLOTS		64
+#define UMC_SLOTS		128
 
 #define SELECT_COMMON		(ONES(16) | SELECT_INTERRUPT | SELECT_ENABLE)
 #define NORTHBRIDGE_BITS	(SELECT_COMMON | MAKE_64BIT_MASK(32, 9))
@@ -43,11 +43,17 @@ uint32_t umc_bitmap(const struct die *die)
 	return bitmap;
 }
 
-static void describe(struct channel *channel, uint32_t control, uint32_t counter, unsigned int step)
+unsigned int umc_counters(const struct die *die)
+{
+	return machine.set.umc_counters ?: ctpop32(umc_bitmap(die)) * MODEL_BOX_COUNTERS;
+}
+
+static void describe(struct channel *channel, uint32_t control, uint32_t counter, unsigned int step,
+		     unsigned int count)
 {
 	channel->is.unit = channel->die->lowest_cpu;
-	channel->is.counters = MODEL_BOX_COUNTERS;
-	for (unsigned int n = 0; n < MODEL_BOX_COUNTERS; n++) {
+	channel->is.counters = MIN(count, MODEL_BOX_COUNTERS);
+	for (unsigned int n = 0; n < channel->is.counters; n++) {
 		channel->is.control[n] = control + step * n;
 		channel->is.counter[n] = counter + step * n;
 	}
@@ -59,12 +65,15 @@ static void build(struct die *die)
 
 	for_each_channel(channel, die) {
 		if (machine.uncore == &uncore_k10) {
-			describe(channel, LEGACY_CTL0, LEGACY_CTR0, 1);
+			describe(channel, LEGACY_CTL0, LEGACY_CTR0, 1, MODEL_BOX_COUNTERS);
 		} else if (machine.uncore != &uncore_umc) {
-			describe(channel, FABRIC_CTL0, FABRIC_CTL0 + 1, 2);
+			describe(channel, FABRIC_CTL0, FABRIC_CTL0 + 1, 2, MODEL_BOX_COUNTERS);
 		} else if (!channel->is.hidden) {
-			describe(channel, umc, umc + 1, 2);
-			umc += 2 * MODEL_BOX_COUNTERS;
+			/* The controllers share the counters evenly, and any remainder is nobody's. */
+			unsigned int each = umc_counters(die) / ctpop32(umc_bitmap(die));
+
+			describe(channel, umc, umc + 1, 2, each);
+			umc += 2 * each;
 		}
 	}
 }
@@ -168,7 +177,7 @@ static bool msr(struct die *die, struct access *access)
 	if (!msr_in(access, UMC_CTL0, 2 * UMC_SLOTS, &n))
 		return false;
 	for_each_channel(channel, die)
-		if (msr_in(access, channel->is.control[0], 2 * MODEL_BOX_COUNTERS, &n))
+		if (msr_in(access, channel->is.control[0], 2 * channel->is.counters, &n))
 			return pair_access(access, channel, &channel->counter[n / 2], UMC_BITS);
 	return msr_absent(access);
 }

@@ -10,7 +10,7 @@
 
 static void build(struct die *die)
 {
-	g_auto(GStrv) slots = g_strsplit(machine.set.functions ?: "", "+", 0);
+	g_auto(GStrv) slots = list_split(machine.set.functions);
 	uint32_t bus = bus_add_uncore(die);
 
 	for_each_channel(channel, die) {
