@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <sched.h>
+
 #include "inventory.h"
 
 int open_best(struct pmcgate **gate)
@@ -84,4 +86,12 @@ struct pmcgate_op *probe_counters(const struct inventory *inventory, bool cpus, 
 	if (*count)
 		pmcgate_batch(inventory->gate, ops, *count);
 	return ops;
+}
+
+bool move_to_cpu(int cpu)
+{
+	cpu_set_t mask[MAX_UNITS / CPU_SETSIZE] = { 0 };
+
+	CPU_SET_S((size_t)cpu, sizeof(mask), mask);
+	return !sched_setaffinity(0, sizeof(mask), mask);
 }

@@ -36,6 +36,9 @@ const struct pmcgate_register_info *register_at(const struct inventory *inventor
 /* Probes every counter of the online CPUs, or boxes, in reach. The caller frees the array. */
 struct pmcgate_op *probe_counters(const struct inventory *inventory, bool cpus, size_t *count);
 
+/* Binds the calling thread to @cpu, and returns whether its cpuset allows that. */
+bool move_to_cpu(int cpu);
+
 static inline bool is_cpu(const struct pmcgate_unit_info *unit)
 {
 	return unit->space == PMCGATE_SPACE_MSR;

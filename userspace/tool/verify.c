@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Streams a known volume through each socket's memory, and holds the counters to it. */
+/*
+ * Streams a known volume through each socket's memory, and compares the counters with it.
+ * Each line is flushed right after its use, so the volume does not depend on the size of
+ * the caches or on what they choose to keep.
+ */
+#include <cpuid.h>
+#include <emmintrin.h>
 #include <linux/mempolicy.h>
 #include <math.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -10,12 +15,13 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "inventory.h"
 #include "measure.h"
 #include "process.h"
 
-/* Caches that resist streaming keep part of a buffer that is only a few times their size. */
-#define CACHE_MULTIPLE	8
-#define MIN_BUFFER	((size_t)64 << 20)
+#define BUFFER_BYTES	((size_t)64 << 20)
+/* Fits any L2 cache. Flushing a line that is in no cache can cost a read of its directory. */
+#define CHUNK_BYTES	((size_t)64 << 10)
 #define MIN_PASSES	2
 #define MIN_STREAM_NS	(250 * NS_PER_MS)
 /* Below the share of one sub-channel in 24. */
@@ -24,16 +30,17 @@
 struct verify {
 	struct measure measure;
 	struct out out;
-	size_t size;
+	bool has_clflushopt;
 	size_t passed;
 	size_t failed;
 };
 
-static size_t buffer_size(void)
+/* Where it exists, CLFLUSH is so slow that an idle node's own traffic would spoil the trial. */
+static bool has_clflushopt(void)
 {
-	long cache = MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+	unsigned int eax, ebx, ecx, edx;
 
-	return MAX(MIN_BUFFER, CACHE_MULTIPLE * (size_t)MAX(cache, 0));
+	return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && ebx & bit_CLFLUSHOPT;
 }
 
 /* Moves to a CPU of the socket and returns it, or -1 if the cpuset has none. */
@@ -42,7 +49,6 @@ static int move_to_socket(int32_t socket)
 	long nr_cpus = MIN(sysconf(_SC_NPROCESSORS_CONF), MAX_UNITS);
 
 	for (int cpu = 0; cpu < nr_cpus; cpu++) {
-		cpu_set_t mask[MAX_UNITS / CPU_SETSIZE] = { 0 };
 		char path[96], line[16];
 		uint64_t package;
 
@@ -51,21 +57,34 @@ static int move_to_socket(int32_t socket)
 		if (!read_line(path, line, sizeof(line)) || parse_number(line, &package) ||
 		    package != (uint64_t)socket)
 			continue;
-		CPU_SET_S((size_t)cpu, sizeof(mask), mask);
-		if (!sched_setaffinity(0, sizeof(mask), mask))
+		if (move_to_cpu(cpu))
 			return cpu;
 	}
 	return -1;
 }
 
-/* One word of each line. A store reads the line first, and writes it back later. */
-static void stream(volatile uint64_t *buffer, size_t size, enum direction direction)
+static void flush_chunk(const struct verify *verify, const char *chunk)
 {
-	for (size_t i = 0; i < size / sizeof(*buffer); i += LINE_BYTES / sizeof(*buffer))
-		if (direction == WRITES)
-			buffer[i] = i + 1;
+	_mm_mfence();
+	for (const char *line = chunk; line < chunk + CHUNK_BYTES; line += LINE_BYTES)
+		if (verify->has_clflushopt)
+			__asm__ __volatile__("clflushopt %0" : : "m"(*line) : "memory");
 		else
-			(void)buffer[i];
+			_mm_clflush(line);
+	_mm_mfence();
+}
+
+/* Touches each line once, and leaves none in a cache. A store reads the line first. */
+static void stream(const struct verify *verify, char *buffer, enum direction direction)
+{
+	for (char *chunk = buffer; chunk < buffer + BUFFER_BYTES; chunk += CHUNK_BYTES) {
+		for (volatile char *line = chunk; line < chunk + CHUNK_BYTES; line += LINE_BYTES)
+			if (direction == WRITES)
+				*line = 1;
+			else
+				(void)*line;
+		flush_chunk(verify, chunk);
+	}
 }
 
 static void out_trial(struct verify *verify, int32_t socket, int cpu, enum direction direction,
@@ -90,54 +109,55 @@ static void out_trial(struct verify *verify, int32_t socket, int cpu, enum direc
 	out_end_row(out);
 }
 
-static void trial(struct verify *verify, struct place socket, int cpu, uint64_t *buffer,
+static void trial(struct verify *verify, struct place socket, int cpu, char *buffer,
 		  enum direction direction)
 {
 	struct measure *measure = &verify->measure;
 	uint64_t passes = 0, expected, until;
 	struct row row;
 
-	/* The cache must hold as many dirty lines at the start as it will at the end. */
-	stream(buffer, verify->size, direction);
 	if (measure_start(measure))
 		die("%s", failure());
 	until = now_ns() + MIN_STREAM_NS;
 	for (; passes < MIN_PASSES || now_ns() < until; passes++)
-		stream(buffer, verify->size, direction);
+		stream(verify, buffer, direction);
 	if (measure_sample(measure))
 		die("%s", failure());
 
 	row = measure_row(measure, PMCGATE_WHOLE, socket);
-	expected = passes * verify->size * (direction == WRITES && !measure->split ? 2 : 1);
+	expected = passes * BUFFER_BYTES * (direction == WRITES && !measure->split ? 2 : 1);
 	out_trial(verify, socket.socket, cpu, direction, expected, &row);
 }
 
 static void verify_socket(struct verify *verify, struct place socket)
 {
 	int cpu = move_to_socket(socket.socket);
-	uint64_t *buffer;
+	char *buffer;
 
 	if (cpu < 0) {
 		complain("socket %d is not verified: this job has none of its CPUs", socket.socket);
 		return;
 	}
-	buffer = mmap(NULL, verify->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+	buffer = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		      0);
 	if (buffer == MAP_FAILED)
-		die("cannot get %zu MiB of memory to stream: %s", verify->size >> 20,
+		die("cannot get %zu MiB of memory to stream: %s", BUFFER_BYTES >> 20,
 		    strerror(errno));
 	/* Overrides an inherited policy, such as interleaving. A kernel without NUMA has none. */
-	syscall(SYS_mbind, buffer, verify->size, MPOL_LOCAL, NULL, 0, 0);
+	syscall(SYS_mbind, buffer, BUFFER_BYTES, MPOL_LOCAL, NULL, 0, 0);
 
-	/* Writes go first: until then, every page is the kernel's one page of zeros. */
+	/* Until it is written, every page is the kernel's one page of zeros. */
+	stream(verify, buffer, WRITES);
 	trial(verify, socket, cpu, buffer, WRITES);
 	trial(verify, socket, cpu, buffer, READS);
-	munmap(buffer, verify->size);
+	munmap(buffer, BUFFER_BYTES);
 }
 
 int cmd_verify(const struct options *options)
 {
-	struct verify verify = { .out = out_to_stdout(options->format), .size = buffer_size() };
+	struct verify verify = {
+		.out = out_to_stdout(options->format), .has_clflushopt = has_clflushopt(),
+	};
 	bool table = options->format == FORMAT_TABLE;
 	const struct pmcgate_info *info;
 	struct utsname kernel;
@@ -149,7 +169,7 @@ int cmd_verify(const struct options *options)
 	if (table)
 		printf("pmcgate %s on Linux %s\n%s (%s family %u model %u), %zu channels; a buffer of %zu MiB\n\n",
 		       PMCGATE_VERSION, kernel.release, info->whitelist, info->vendor, info->family,
-		       info->model, verify.measure.scope->nr_channels, verify.size >> 20);
+		       info->model, verify.measure.scope->nr_channels, BUFFER_BYTES >> 20);
 
 	for (size_t i = 0; i < verify.measure.nr_places; i++)
 		verify_socket(&verify, verify.measure.places[i]);
