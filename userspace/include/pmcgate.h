@@ -88,6 +88,8 @@ int pmcgate_list_registers(struct pmcgate *gate, uint32_t layout,
 int pmcgate_list_channels(struct pmcgate *gate, struct pmcgate_channel_info **channels,
 			  size_t *count);
 int pmcgate_list_holds(struct pmcgate *gate, struct pmcgate_hold_info **holds, size_t *count);
+/* Every box that the module found, used or not. A module of release 0.1.0 gives -EINVAL. */
+int pmcgate_list_boxes(struct pmcgate *gate, struct pmcgate_box_info **boxes, size_t *count);
 
 /* A register of a unit's layout, by its name in any case; -ENOENT if there is none. */
 int pmcgate_register_find(struct pmcgate *gate, uint32_t layout, const char *name,

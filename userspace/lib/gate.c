@@ -222,6 +222,11 @@ int pmcgate_list_holds(struct pmcgate *gate, struct pmcgate_hold_info **holds, s
 	return list(gate, PMCGATE_LIST_HOLDS, 0, sizeof(**holds), holds, count);
 }
 
+int pmcgate_list_boxes(struct pmcgate *gate, struct pmcgate_box_info **boxes, size_t *count)
+{
+	return list(gate, PMCGATE_LIST_BOXES, 0, sizeof(**boxes), boxes, count);
+}
+
 int pmcgate_register_find(struct pmcgate *gate, uint32_t layout, const char *name,
 			  struct pmcgate_register_info *found)
 {

@@ -19,4 +19,7 @@ int cmd_verify(const struct options *options);
 int cmd_watch(const struct options *options);
 int cmd_write(const struct options *options);
 
+/* For --version. */
+void print_versions(void);
+
 #endif

@@ -45,10 +45,11 @@ static const struct command commands[] = {
 		"  pmcgate write -p 2 0x189=0x4100c0 PMC3=0 -- \\\n"
 		"      sh -c 'taskset -c 2 ./app; pmcgate read -p 2 PMC3'\n",
 	}, {
-		"check", cmd_check, "q", TAKES_NOTHING, "[--quiet]",
+		"check", cmd_check, "BqJ", TAKES_NOTHING, "[OPTION...]",
 		"say what works on this node, what does not, and the fix",
 		"  pmcgate check\n"
-		"  pmcgate check --quiet || echo unhealthy\n",
+		"  pmcgate check --quiet || echo unhealthy\n"
+		"  pmcgate check --bundle node.json\n",
 	}, {
 		"verify", cmd_verify, "CJ", TAKES_NOTHING, "[OPTION...]",
 		"stream a known volume on each socket and compare the counters",
@@ -110,7 +111,7 @@ int main(int argc, char **argv)
 	atexit(check_stdout);
 
 	if (streq(first, "--version") || streq(first, "-V")) {
-		puts("pmcgate " PMCGATE_VERSION);
+		print_versions();
 		return EXIT_SUCCESS;
 	}
 	if (streq(first, "help") && argc > 2)

@@ -26,6 +26,7 @@ static const struct option_spec {
 	{ 'G', "plot", "FILE.svg", "also draw bandwidth over time" },
 	{ 'X', "expect", "HOSTS", "name those that have no results, out of node[01-16],gpu3" },
 	{ 'R', "regions", NULL, "only the regions" },
+	{ 'B', "bundle", "FILE", "also describe the node there, for a bug report; - prints it" },
 	{ 'q', "quiet", NULL, "print only faults" },
 	{ 'C', "csv", NULL, "CSV" },
 	{ 'J', "json", NULL, "JSON Lines" },
@@ -131,6 +132,9 @@ static int apply(int key, char *argument, struct options *options)
 		break;
 	case 'T':
 		options->textfile = argument;
+		break;
+	case 'B':
+		options->bundle = argument;
 		break;
 	case 'G':
 		options->plot = argument;

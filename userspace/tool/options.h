@@ -26,6 +26,7 @@ struct options {
 	char *events;			/* every -e, joined by commas; NULL if there is none */
 	const char *output;
 	const char *textfile;
+	const char *bundle;
 	const char *plot;
 	const char *expect;
 	bool multiplex;
