@@ -20,6 +20,7 @@
  *   modelctl fault WHERE FAULT[+FAULT...]    none, all-ones, ignores-writes, unpopulated,
  *                                       drops-traffic, no-preset, no-clock, compares, stopped
  *   modelctl freeze|unfreeze WHERE      the boxes' own freeze
+ *   modelctl freeze WHERE MICROSECONDS  for at least that long
  *   modelctl freeze-socket|unfreeze-socket SOCKET
  *   modelctl sleep SOCKET|all MS        returns at once
  *   modelctl dram-mhz MHZ

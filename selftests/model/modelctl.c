@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "model.h"
 
@@ -270,6 +271,9 @@ static int run_on_channels(const char *command, int count, char **args)
 		return model_fault(AT(at), faults(args[1]));
 	if (IS("freeze", 1) || IS("unfreeze", 1))
 		return model_freeze(AT(at), command[0] == 'f');
+	if (IS("freeze", 2))
+		return model_freeze(AT(at), true) ?: usleep((useconds_t)number(args[1])) ?:
+		       model_freeze(AT(at), false);
 	if (IS("freeze-socket", 1) || IS("unfreeze-socket", 1))
 		return model_freeze_socket(at.socket, command[0] == 'f');
 	if (IS("sleep", 2))

@@ -111,6 +111,11 @@ fabric_agrees() {
 }
 
 # bats test_tags=slow
+@test "Clearwater Forest adds both sub-channels" {
+	prove cwf channels_are_exact_in_order
+}
+
+# bats test_tags=slow
 @test "client Sandy Bridge is exact, as Linux's driver and PCM are" {
 	prove snb sockets_are_exact
 	pcm_agrees
@@ -122,6 +127,18 @@ fabric_agrees() {
 	prove skl sockets_are_exact
 	pcm_agrees
 	perf_agrees intel-uncore $CLIENT
+}
+
+# bats test_tags=slow
+@test "Rocket Lake is exact, as Linux's driver is" {
+	prove rkl sockets_are_exact
+	perf_agrees intel-uncore $CLIENT
+}
+
+# bats test_tags=slow
+@test "Tiger Lake-H is exact on each controller, as Linux's driver is" {
+	prove tgl-h controllers_are_exact
+	perf_agrees intel-uncore $CLIENT_64
 }
 
 # bats test_tags=slow
@@ -194,6 +211,17 @@ fabric_agrees() {
 @test "Zen 5 is exact on each controller, as Linux's driver is" {
 	prove zen5 controllers_are_exact
 	perf_agrees amd-uncore $UMC
+}
+
+# bats test_tags=slow
+@test "Bergamo is exact with 32 counters for twelve controllers, as Linux's driver is" {
+	prove bergamo controllers_are_exact
+	perf_agrees amd-uncore $UMC
+}
+
+# bats test_tags=slow
+@test "Zen 6 is exact on each of sixteen controllers" {
+	prove zen6 controllers_are_exact
 }
 
 # bats test_tags=slow,nodebug

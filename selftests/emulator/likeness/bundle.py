@@ -182,7 +182,7 @@ class Node:
         """Counters that the guest's own watchdog will not take again."""
         boxes = {box["unit"]: box for box in self.boxes}
         for outsider in self.bundle.get("outsiders", []):
-            control = int(outsider["control"], 16)
+            control = int(outsider["control"] or "0", 16)
             if outsider["space"] in ("pci", "mmio"):
                 at = where(place_of(boxes[outsider["unit"]]))
                 self.machine.add("box-controls", [f"{at}:{outsider['index']}:{control:x}"])
