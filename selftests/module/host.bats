@@ -24,7 +24,10 @@ load ../tool/helpers
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-I"$TOP/uapi" -I"$TOP/whitelists" -o fuzzer "$BATS_TEST_DIRNAME/host/discovery-fuzzer.c" \
 		"$TOP/module/discovery/table.c" "$TOP"/whitelists/*.c
-	run ./fuzzer -seed=1 -runs=3000000 -max_len=256 -use_value_profile=1
+	# It starts from a table with one channel, since reaching one by chance is unlikely.
+	mkdir corpus
+	perl -e 'print pack "Q<*", 0x10300, 0x2ff0, 0, 1 << 62 | 0x8304004, 0xc8aa2800, 6' >corpus/table
+	run ./fuzzer -seed=1 -runs=3000000 -max_len=256 -use_value_profile=1 corpus
 	assert_success
 	assert_line --regexp '^channels accepted: [1-9]'
 }
