@@ -56,4 +56,5 @@ module_init(pmcgate_init);
 module_exit(pmcgate_exit);
 
 MODULE_DESCRIPTION("Whitelisted access to performance counters and DRAM bandwidth");
+MODULE_VERSION(PMCGATE_VERSION);
 MODULE_LICENSE("GPL");

@@ -3,7 +3,7 @@
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
-VERSION := $(shell sed -n 's/^.define PMCGATE_VERSION "\(.*\)"/\1/p' userspace/include/pmcgate.h)
+VERSION := $(shell sed -n 's/^.define PMCGATE_VERSION "\(.*\)".*/\1/p' uapi/linux/pmcgate.h)
 FILL = sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|'
 RELEASE = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h 2>/dev/null),$(shell uname -r))
 MODULE_FILE = /lib/modules/$(RELEASE)/extra/pmcgate.ko

@@ -15,7 +15,7 @@ ifeq ($(origin FC),default)
 FC := gfortran
 endif
 
-VERSION := $(shell sed -n 's/^.define PMCGATE_VERSION "\(.*\)"/\1/p' include/pmcgate.h)
+VERSION := $(shell sed -n 's/^.define PMCGATE_VERSION "\(.*\)".*/\1/p' ../uapi/linux/pmcgate.h)
 SONAME := libpmcgate.so.0
 SHARED := libpmcgate.so.$(VERSION)
 
@@ -61,7 +61,7 @@ $(O)/libpmcgate.so: $(LIB_OBJECTS)
 FILL_PC = sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
 	-e 's|@VERSION@|$(VERSION)|; /^\#/d' lib/pmcgate.pc.in
 
-$(O)/pmcgate.pc: lib/pmcgate.pc.in include/pmcgate.h
+$(O)/pmcgate.pc: lib/pmcgate.pc.in ../uapi/linux/pmcgate.h
 	@mkdir -p $(@D)
 	$(FILL_PC) >$@
 

@@ -31,7 +31,7 @@ refused() {
 }
 
 @test "the version is the library's" {
-	assert_equal "$(pmcgate --version)" "pmcgate $(grep -oP 'PMCGATE_VERSION "\K[^"]+' "$TOP/userspace/include/pmcgate.h")"
+	assert_equal "$(pmcgate --version | head -n 1)" "pmcgate $(grep -oP 'PMCGATE_VERSION "\K[^"]+' "$TOP/uapi/linux/pmcgate.h")"
 }
 
 @test "an interval needs a unit and a sane length" {

@@ -12,6 +12,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#define PMCGATE_VERSION "0.1.0"	/* of the release; interfaces have their own */
 #define PMCGATE_DEVICE		"/dev/pmcgate"
 #define PMCGATE_ABI_VERSION	1
 
@@ -202,7 +203,7 @@ enum pmcgate_box_kind {
 /* What the module made of a box, or of a discovery table, when it was loaded. */
 enum pmcgate_decision {
 	PMCGATE_DECISION_USED = 1,
-	PMCGATE_DECISION_NOT_IN_PART,	/* of a controller that this part lacks; nothing is lost */
+	PMCGATE_DECISION_NOT_IN_PART,	/* of a channel that this part lacks; nothing is lost */
 	/* Each of the others leaves a hidden channel. */
 	PMCGATE_DECISION_NO_SOCKET,	/* nothing tells its socket */
 	PMCGATE_DECISION_DUPLICATE,	/* an earlier box has its place, or there are too many */

@@ -21,8 +21,6 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define PMCGATE_VERSION "0.1.0"
-
 /* Results */
 
 /* Stands wherever nothing was measured, so that it cannot pass for 0. */
