@@ -104,6 +104,12 @@ const struct pmcgate_constraint pmcgate_lion_cove_constraints[] = {
 	{ }
 };
 
+/* Crestmont and Skymont too. */
+const struct pmcgate_constraint pmcgate_gracemont_constraints[] = {
+	SUBEVENT(0xd0, 0x05, LOW_TWO),
+	{ }
+};
+
 /* Northbridge events go to counters that all cores of a node share, and so spoil each other. */
 const struct pmcgate_constraint pmcgate_k10_constraints[] = {
 	{ 0xe0, 0xff, NONE },

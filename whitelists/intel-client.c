@@ -38,9 +38,13 @@ static const struct pmcgate_core lion_cove = {
 	FILTERS_2A_2B(RSP_LION_COVE), .constraints = pmcgate_lion_cove_constraints,
 };
 
-static const struct pmcgate_core gracemont = { FILTERS_SMALL_CORE(RSP_GOLDEN_COVE, 0) };
+static const struct pmcgate_core gracemont = {
+	FILTERS_SMALL_CORE(RSP_GOLDEN_COVE, 0), .constraints = pmcgate_gracemont_constraints,
+};
+
 static const struct pmcgate_core crestmont = {
 	FILTERS_SMALL_CORE(RSP_CRESTMONT, RSP_CRESTMONT_LATENCY),
+	.constraints = pmcgate_gracemont_constraints,
 };
 
 static const struct pmcgate_pmu imc_32 = FREE_RUNNING(0x50, 0x54, 32);

@@ -26,6 +26,7 @@ static const struct pmcgate_core golden_cove = {
 
 static const struct pmcgate_core crestmont = {
 	FILTERS_SMALL_CORE(RSP_CRESTMONT, RSP_CRESTMONT_LATENCY),
+	.constraints = pmcgate_gracemont_constraints,
 	.local_dram = RSP_DEMAND_DATA | RSP_OWN_CLUSTER | WL_BITS(32, 31),
 	.remote_dram = RSP_DEMAND_DATA | RSP_REMOTE_DRAM,
 };

@@ -20,6 +20,7 @@ extern const struct pmcgate_constraint pmcgate_skylake_constraints[];
 extern const struct pmcgate_constraint pmcgate_ice_lake_constraints[];
 extern const struct pmcgate_constraint pmcgate_golden_cove_constraints[];
 extern const struct pmcgate_constraint pmcgate_lion_cove_constraints[];
+extern const struct pmcgate_constraint pmcgate_gracemont_constraints[];
 extern const struct pmcgate_constraint pmcgate_k10_constraints[];
 extern const struct pmcgate_constraint pmcgate_bulldozer_constraints[];
 extern const struct pmcgate_constraint pmcgate_zen_constraints[];
