@@ -90,10 +90,14 @@ static const struct pmcgate_box_type dram_ivb = {
 	},
 };
 
-/* A part with one controller shows function 17.0 of the second all the same, but no home agent. */
+/*
+ * A part with one controller shows function 17.0 of the second all the same, but no home agent.
+ * One with two may show 15.0 and 15.1, but no address decoders for them.
+ */
 static const struct pmcgate_box_type dram_hsx = {
 	CAS_COUNT, .pmu = &imc_hsx, .ubox = { 0x2f1e, 0x40, 0x54 },
 	.thaw_msr = 0x700, .thaw_value = WL_BIT(29), .second_agent = { 0x2f60, 0x2f38 },
+	.decoder = { 0x2faa, 0x2f6a },
 	.pci = (const struct pmcgate_pci_channel[]) {
 		{ 0x2fb0, 0, 0 }, { 0x2fb1, 0, 1 }, { 0x2fb4, 0, 2 }, { 0x2fb5, 0, 3 },
 		{ 0x2fd0, 1, 0 }, { 0x2fd1, 1, 1 }, { 0x2fd4, 1, 2 }, { 0x2fd5, 1, 3 },
@@ -101,15 +105,20 @@ static const struct pmcgate_box_type dram_hsx = {
 	},
 };
 
-static const struct pmcgate_box_type dram_bdx = {
-	CAS_COUNT, .pmu = &imc_hsx, .ubox = { 0x6f1e, 0x40, 0x54 },
-	.thaw_msr = 0x700, .thaw_value = WL_BIT(29), .second_agent = { 0x6f60, 0x6f38 },
-	.pci = (const struct pmcgate_pci_channel[]) {
-		{ 0x6fb0, 0, 0 }, { 0x6fb1, 0, 1 }, { 0x6fb4, 0, 2 }, { 0x6fb5, 0, 3 },
-		{ 0x6fd0, 1, 0 }, { 0x6fd1, 1, 1 }, { 0x6fd4, 1, 2 }, { 0x6fd5, 1, 3 },
-		{ }
-	},
+static const struct pmcgate_pci_channel channels_bdx[] = {
+	{ 0x6fb0, 0, 0 }, { 0x6fb1, 0, 1 }, { 0x6fb4, 0, 2 }, { 0x6fb5, 0, 3 },
+	{ 0x6fd0, 1, 0 }, { 0x6fd1, 1, 1 }, { 0x6fd4, 1, 2 }, { 0x6fd5, 1, 3 },
+	{ }
 };
+
+#define BROADWELL_BOXES	CAS_COUNT, .pmu = &imc_hsx, .ubox = { 0x6f1e, 0x40, 0x54 },	\
+			.thaw_msr = 0x700, .thaw_value = WL_BIT(29), .pci = channels_bdx,	\
+			.second_agent = { 0x6f60, 0x6f38 }, .decoder = { 0x6faa, 0x6f6a }
+
+static const struct pmcgate_box_type dram_bdx = { BROADWELL_BOXES };
+
+/* Xeon D has two channels, and shows the functions and decoders of four. */
+static const struct pmcgate_box_type dram_bdx_de = { BROADWELL_BOXES, .channels = 2 };
 
 /* Both controllers have the same ids. */
 static const struct pmcgate_box_type dram_skx = {
@@ -128,8 +137,8 @@ const struct pmcgate_model pmcgate_intel_xeon_pci[] = {
 	  &sandy_bridge, .boxes = &dram_snb },
 	{ "Ivy Bridge-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x3e) }, &ivy_bridge, .boxes = &dram_ivb },
 	{ "Haswell-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x3f) }, &haswell, .boxes = &dram_hsx },
-	{ "Broadwell-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x4f), WL_MODEL(0x56) },
-	  &broadwell, .boxes = &dram_bdx },
+	{ "Broadwell-EP", PMCGATE_INTEL, 6, { WL_MODEL(0x4f) }, &broadwell, .boxes = &dram_bdx },
+	{ "Broadwell-DE", PMCGATE_INTEL, 6, { WL_MODEL(0x56) }, &broadwell, .boxes = &dram_bdx_de },
 	{ "Skylake-SP or Cascade Lake", PMCGATE_INTEL, 6, { WL_MODEL(0x55) },
 	  &skylake, .boxes = &dram_skx },
 	{ }

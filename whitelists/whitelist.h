@@ -165,9 +165,10 @@ struct pmcgate_box_type {
 	struct pmcgate_ubox ubox;
 	const struct pmcgate_pci_channel *pci;
 	__u16 second_agent[2];	/* LOCATE_PCI: ids that only parts with a second controller show */
+	__u16 decoder[2];	/* LOCATE_PCI: id of each controller's first address decoder */
 	__u16 bar_id;		/* LOCATE_BAR and LOCATE_TABLE: the function */
 	__u8 controllers;	/* LOCATE_BAR and LOCATE_MCHBAR */
-	__u8 channels;		/* LOCATE_TABLE: of a controller */
+	__u8 channels;		/* of a controller; with LOCATE_PCI, 0 for all that are shown */
 	__u16 table_type;	/* LOCATE_TABLE: the type of their entries */
 	__u32 box_offset;	/* LOCATE_BAR and LOCATE_MCHBAR: from the controller's base */
 	const struct pmcgate_box_type *next;	/* the CPU's next sort */

@@ -52,11 +52,25 @@ static unsigned int second_controllers_functions(const struct pmcgate_box_type *
 	return count;
 }
 
-/* The part's layout tells, and never a function's silence: a channel that dies is still one. */
 static bool has_second_controller(const struct pmcgate_box_type *type, const struct pci_bus *bus)
 {
 	return !type->second_agent[0] || bus_has(bus, type->second_agent[0]) ||
 	       bus_has(bus, type->second_agent[1]) || second_controllers_functions(type, bus) > 1;
+}
+
+/* The part's layout tells, and never a function's silence: a channel that dies is still one. */
+static bool is_in_part(const struct pmcgate_box_type *type, const struct pmcgate_pci_channel *match,
+		       const struct pci_bus *bus)
+{
+	u16 decoder = type->decoder[match->controller];
+
+	if (type->channels && match->channel >= type->channels)
+		return false;
+	if (!has_second_controller(type, bus))
+		return !match->controller;
+	/* The decoders' ids are consecutive. Firmware may hide them all, and then they say nothing. */
+	return !decoder || match->channel < 2 || !bus_has(bus, decoder) ||
+	       bus_has(bus, decoder + match->channel);
 }
 
 static int add_function(const struct pmcgate_box_type *type, struct pmcgate_place *place)
@@ -79,7 +93,7 @@ static int add_function(const struct pmcgate_box_type *type, struct pmcgate_plac
 	place->channel = match ? match->channel : -1;
 	if (!match)
 		return pmcgate_box_refuse(type, place, PMCGATE_DECISION_NOT_SHOWN);
-	if (match->controller && !has_second_controller(type, pdev->bus))
+	if (!is_in_part(type, match, pdev->bus))
 		return pmcgate_box_refuse(type, place, PMCGATE_DECISION_NOT_IN_PART);
 	return pmcgate_box_add(type, place);
 }

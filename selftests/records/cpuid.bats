@@ -11,7 +11,7 @@ setup_file() {
 offered() {
 	guest pmcgate list --json -p "$1" | jq -rs '[
 		(map(select(.role == "counter")) | length),
-		(map(select(.role == "fixed counter") | pow(2; .name[-1:] | tonumber)) | add // 0)] | join(" ")'
+		(map(select(.role == "fixed counter") | pow(2; .register[-1:] | tonumber)) | add // 0)] | join(" ")'
 }
 
 @test "each kind of core offers the dump's counters, up to eight general and four fixed, and they count" {
