@@ -17,7 +17,7 @@ _pmcgate() {
 	if ((cword == 1)); then
 		choices=$("$1" --help | awk '/^Examples/ { exit } /^  [a-z]/ { print $1 }')
 	elif [[ $prev == --per ]]; then
-		choices='node socket controller channel core'
+		choices='node socket controller channel core step'
 	elif [[ $cur == -* ]]; then
 		choices=$(_parse_help "$1" "${words[1]} --help")
 	elif [[ ${words[1]} == revoke ]]; then
