@@ -45,3 +45,34 @@ calls() (
 	assert grep -qx 'main report/report' called
 	run -0 tsort <(cat included called)
 }
+
+@test "the files of the module have no circle of includes or calls" {
+	includes "$TOP/module" >included
+	calls "$BUILD/guest/$KERNEL/src/module" "$TOP/module" >called
+	assert grep -qx 'main device/device' included
+	assert grep -qx 'main device/device' called
+	run -0 tsort <(cat included called)
+}
+
+# upward FOLDER...: those lines "USER USED" that lead to a folder earlier in the list, or not in it.
+upward() {
+	gawk -v order="$*" '
+		BEGIN { for (i = split(order, folders); i; i--) depth[folders[i]] = i }
+		{ split($1, user, "/"); split($2, used, "/") }
+		$2 != "whitelist" && (!(user[1] in depth) || depth[used[1]] < depth[user[1]])'
+}
+
+@test "the folders of the module import only those below them" {
+	local order=(main device batch discovery counting access kernel)
+	assert_equal "$(upward "${order[@]}" <<<$'counting/a batch/b\nbatch/b counting/a\nnew/c kernel/d')" \
+		$'counting/a batch/b\nnew/c kernel/d'
+	includes "$TOP/module" >imports
+	calls "$BUILD/guest/$KERNEL/src/module" "$TOP/module" >>imports
+	assert_equal "$(upward "${order[@]}" <imports)" ''
+}
+
+@test "the library does not import the tool, nor the rest of the tool its reporting" {
+	includes "$TOP/userspace" >imports
+	assert grep -q '^tool/report/.* tool/' imports
+	run -1 grep -E '^(lib|common)/.* tool/|^common/.* lib/|^tool/[^/]+ tool/report/' imports
+}
