@@ -57,8 +57,8 @@ void pmcgate_slot_put(struct pmcgate_unit *unit, unsigned int slot)
 }
 
 /* Whether this general counter counts the event that @value selects, and counts it right. */
-static bool can_count(const struct pmcgate_unit *unit, const struct pmcgate_counter *counter,
-		      u64 value)
+bool pmcgate_can_count(const struct pmcgate_unit *unit, const struct pmcgate_counter *counter,
+		       u64 value)
 {
 	const struct pmcgate_constraint *rule = unit->core ? unit->core->constraints : NULL;
 	u16 event = (value & SEL_EVENT) | (value & SEL_AMD_EVENT_HIGH) >> 24;
@@ -103,7 +103,7 @@ static int check_take(struct pmcgate_unit *unit, u16 held, unsigned int slot, u6
 	struct pmcgate_counter *counter = is_counter(slot) ? &unit->counters[slot] : NULL;
 	bool has_other_holders = control->holders > !!(held & BIT(slot));
 
-	if (slot < unit->nr_general && !can_count(unit, counter, value))
+	if (slot < unit->nr_general && !pmcgate_can_count(unit, counter, value))
 		return -EOPNOTSUPP;
 	if (!counter && unit->core->filters_shared && sched_smt_active())
 		return -EOPNOTSUPP;

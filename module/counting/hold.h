@@ -14,6 +14,10 @@ void pmcgate_unit_put(struct pmcgate_unit *unit);
 void pmcgate_slot_get(struct pmcgate_unit *unit, unsigned int slot);
 void pmcgate_slot_put(struct pmcgate_unit *unit, unsigned int slot);
 
+/* This one needs no lock. */
+bool pmcgate_can_count(const struct pmcgate_unit *unit, const struct pmcgate_counter *counter,
+		       u64 value);
+
 u64 pmcgate_hold_read(struct pmcgate_unit *unit, const struct pmcgate_register *reg);
 int pmcgate_hold_count(struct pmcgate_unit *unit, u16 *held, unsigned int slot,
 		       struct pmcgate_op *op);

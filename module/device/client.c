@@ -80,29 +80,24 @@ struct pmcgate_client *pmcgate_client_next(struct pmcgate_client *client)
 }
 
 /* A user also answers for the uids of any user namespace that they made, as in a container. */
-static bool was_opened_by(const struct pmcgate_client *client, kuid_t uid)
+bool pmcgate_answers_for(kuid_t uid, const struct cred *cred)
 {
 	const struct user_namespace *ns;
 
-	for (ns = client->cred->user_ns; ns->parent; ns = ns->parent)
+	for (ns = cred->user_ns; ns->parent; ns = ns->parent)
 		if (uid_eq(ns->owner, uid))
 			return true;
-	return uid_eq(client->cred->euid, uid) || uid_eq(client->cred->uid, uid);
+	return uid_eq(cred->euid, uid) || uid_eq(cred->uid, uid);
 }
 
-/* Ends all descriptors of a user. Returns how many, or an errno. */
-int pmcgate_revoke(unsigned long uid)
+/* Ends a user's descriptors of the device, and returns how many. */
+int pmcgate_clients_revoke(kuid_t uid)
 {
-	kuid_t kuid = make_kuid(current_user_ns(), uid);
 	struct pmcgate_client *client = NULL;
 	int count = 0;
 
-	if (!capable(CAP_SYS_ADMIN))
-		return -EPERM;
-	if (uid > U32_MAX || !uid_valid(kuid))
-		return -EINVAL;
 	while ((client = pmcgate_client_next(client))) {
-		if (!was_opened_by(client, kuid))
+		if (!pmcgate_answers_for(uid, client->cred))
 			continue;
 		count += !xchg(&client->holder.revoked, true);
 		release_all(client);

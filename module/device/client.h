@@ -23,6 +23,7 @@ struct pmcgate_client {
 struct pmcgate_client *pmcgate_client_create(bool writable);
 void pmcgate_client_destroy(struct pmcgate_client *client);
 struct pmcgate_client *pmcgate_client_next(struct pmcgate_client *client);
-int pmcgate_revoke(unsigned long uid);
+bool pmcgate_answers_for(kuid_t uid, const struct cred *cred);
+int pmcgate_clients_revoke(kuid_t uid);
 
 #endif

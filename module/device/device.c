@@ -10,6 +10,7 @@
 #include "device/list.h"
 #include "device/plans.h"
 #include "device/rdpmc.h"
+#include "device/task.h"
 #include "discovery/cores.h"
 #include "discovery/policy.h"
 
@@ -83,6 +84,19 @@ static long serve_request(struct pmcgate_client *client, unsigned int command,
 	return pmcgate_plan_create(client, ops, request.nr_ops);
 }
 
+static long revoke_user(unsigned long uid)
+{
+	kuid_t kuid = make_kuid(current_user_ns(), uid);
+	int count;
+
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (uid > U32_MAX || !uid_valid(kuid))
+		return -EINVAL;
+	count = pmcgate_clients_revoke(kuid);
+	return count + pmcgate_tasks_revoke(kuid);
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
 	struct pmcgate_client *client = file->private_data;
@@ -100,8 +114,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return get_info(client, (void __user *)arg);
 	case PMCGATE_IOC_LIST:
 		return get_list(client, (const void __user *)arg);
+	case PMCGATE_IOC_TASK_OPEN:
+		return pmcgate_task_open(client, (const void __user *)arg);
 	case PMCGATE_IOC_REVOKE:
-		return pmcgate_revoke(arg);
+		return revoke_user(arg);
 	default:
 		return -ENOTTY;
 	}

@@ -30,4 +30,11 @@
 #define HK_TYPE_DOMAIN			HK_FLAG_DOMAIN
 #endif
 
+/* A kernel that lacks this flag has one PMU for all kinds of core. */
+#ifdef X86_FEATURE_HYBRID_CPU
+#define cpu_is_hybrid()			boot_cpu_has(X86_FEATURE_HYBRID_CPU)
+#else
+#define cpu_is_hybrid()			false
+#endif
+
 #endif

@@ -173,7 +173,8 @@ static void *loop_and_stay(void *unused)
 {
 	loop_in("many");
 	sem_post(&ready);
-	pause();
+	for (;;)
+		pause();
 	return unused;
 }
 
@@ -208,7 +209,7 @@ TEST_F(user, a_filter_that_kills_on_unusual_system_calls_lets_regions_run)
 	must(model_spread(40, 30, NULL));
 	end("confined");
 	EXPECT_LINES(40, 30, result("confined").dram);
-	/* SECCOMP */
+	EXPECT_LOOPS(1, instructions("confined"));
 }
 
 static volatile sig_atomic_t signals_seen;

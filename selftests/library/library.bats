@@ -8,7 +8,7 @@ setup_file() {
 }
 
 after_each() {
-	paranoid 2
+	paranoid 3
 	guest modelctl cache off
 }
 
@@ -31,6 +31,14 @@ after_each() {
 
 @test "regions in programs that cancel, close, jump and fork, where perf events are open" {
 	paranoid 2
+	passes library-host
+}
+
+@test "regions, where the module opens their events" {
+	passes library-regions
+}
+
+@test "regions in programs that cancel, close, jump and fork, where the module opens their events" {
 	passes library-host
 }
 

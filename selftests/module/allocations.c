@@ -7,6 +7,7 @@
 #include <sys/mount.h>
 
 #include "lib/fixture.h"
+#include "lib/task.h"
 
 #define DEBUGFS		"/sys/kernel/debug"
 #define LARGE		1024	/* operations; too many for any buffer on the stack */
@@ -149,6 +150,33 @@ TEST_F(allocations, each_call_fails_cleanly_and_works_the_next_time)
 		}
 		EXPECT_GT(failures, 0);
 	}
+}
+
+TEST_F(allocations, a_task_descriptor_fails_cleanly_and_works_the_next_time)
+{
+	bool happened = true;
+	int failures = 0;
+
+	prepare_injection();
+	for (int nth = 1; happened; nth++) {
+		struct pmcgate_task_event events[] = {
+			{ .select = COUNTING(EVENT_A) }, { .select = COUNTING(EVENT_B) },
+		};
+		struct pmcgate_task_reading readings[ARRAY_SIZE(events)];
+		int task, ret;
+
+		arm(nth);
+		task = task_open(self->fd, events, ARRAY_SIZE(events), 0);
+		ret = task < 0 ? task : task_read(task, readings, ARRAY_SIZE(readings));
+		happened = !disarm();
+		ret = ret ?: events[0].status ?: events[1].status;
+		ASSERT_TRUE(!ret || ret == -ENOMEM || ret == -EFAULT)
+			TH_LOG("failure %d: %d", nth, ret);
+		failures += !!ret;
+		close(task);
+		close(must(task_open_one(self->fd, COUNTING(EVENT_A), 0)));
+	}
+	EXPECT_GE(failures, 4);
 }
 
 TEST_F(allocations, running_a_plan_needs_none)

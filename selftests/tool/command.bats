@@ -6,14 +6,14 @@
 load helpers
 load results
 
-LEVELS='2'
+LEVELS='2 3'
 
 setup_file() {
 	boot snb-ep
 }
 
 after_each() {
-	paranoid 2
+	paranoid 3
 }
 
 # counts_like_perf INSTRUCTIONS COMMAND...: within 1% of both, from a tool that stays on CPU 0.

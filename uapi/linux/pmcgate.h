@@ -19,6 +19,7 @@
 #define PMCGATE_MAX_OPS		65536	/* in a batch or plan */
 #define PMCGATE_MAX_PLANS	4096	/* of a descriptor */
 #define PMCGATE_MAX_PLANNED_OPS	262144	/* in all plans of a descriptor */
+#define PMCGATE_MAX_TASK_EVENTS	256	/* of a thread, with those of perf and inherited ones */
 #define PMCGATE_CHUNK_OPS	64	/* on a CPU before interrupts come back on */
 #define PMCGATE_NAME_SIZE	24	/* with the terminating zero */
 
@@ -240,6 +241,30 @@ struct pmcgate_box_info {
 	__aligned_u64 entry[3];	/* its discovery entry as firmware wrote it; else 0 */
 };
 
+/* A core event that follows a task. It counts while the task runs on cores like @cpu. */
+struct pmcgate_task_event {
+	__aligned_u64 select;	/* in: as for a general counter; code (n + 1) << 8 is fixed n */
+	__aligned_u64 filter;	/* in: for a select that uses one; else 0 */
+	__u32 cpu;		/* in: any CPU; on a hybrid, an online one of the kind that is meant */
+	__s32 status;		/* out: 0 or a negative errno */
+};
+
+/* Not the calling thread, but the next command that it starts, with all descendants. */
+#define PMCGATE_TASK_COMMAND	(1U << 0)
+
+struct pmcgate_task_request {
+	__aligned_u64 events;	/* in: address of the struct pmcgate_task_event array */
+	__u32 nr_events;	/* in */
+	__u32 flags;		/* in: PMCGATE_TASK_* */
+};
+
+/* All out, and all 0 for an event that was refused. perf's descriptors read the same. */
+struct pmcgate_task_reading {
+	__aligned_u64 value;
+	__aligned_u64 enabled_ns;	/* for which the task has run */
+	__aligned_u64 running_ns;	/* the part of that in which the event had a counter */
+};
+
 #define PMCGATE_IOC_TYPE	0xBB
 
 #define PMCGATE_IOC_INFO	_IOR(PMCGATE_IOC_TYPE, 0x40, struct pmcgate_info)
@@ -262,5 +287,8 @@ struct pmcgate_box_info {
 
 /* Root: the argument is a uid. Ends that user's descriptors and returns how many. */
 #define PMCGATE_IOC_REVOKE	_IO(PMCGATE_IOC_TYPE, 0x46)
+
+/* Returns a new descriptor, whose read() gives a struct pmcgate_task_reading for each event. */
+#define PMCGATE_IOC_TASK_OPEN	_IOW(PMCGATE_IOC_TYPE, 0x47, struct pmcgate_task_request)
 
 #endif /* _UAPI_LINUX_PMCGATE_H */

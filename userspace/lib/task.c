@@ -127,6 +127,17 @@ static uint64_t lead_ns(int first_fd, int second_fd)
 	return first.enabled_ns - second.enabled_ns;
 }
 
+/* The same for the module's descriptor. */
+static void note_late_kinds(struct task_counters *task)
+{
+	struct task_reading parts[task->nr_counters];
+
+	if (task->nr_counters == task->nr_events || read(task->counters->fd, parts, sizeof(parts)) < 0)
+		return;
+	for (size_t i = task->nr_events; i < task->nr_counters; i++)
+		task->counters[i].late_ns = parts[i % task->nr_events].enabled_ns - parts[i].enabled_ns;
+}
+
 static bool is_refusal(int err)
 {
 	return err == -EACCES || err == -EPERM || err == -ENOSYS;
@@ -168,7 +179,43 @@ static bool open_by_perf(struct task_counters *task, enum task_scope scope, int 
 	return usable;
 }
 
-/* MODULE */
+/* As open_by_perf(). One descriptor has all the events, and no page. */
+static bool open_by_module(const struct pmcgate *gate, struct task_counters *task,
+			   enum task_scope scope, int *errors)
+{
+	struct pmcgate_task_event events[task->nr_counters];
+	struct pmcgate_task_request request = {
+		.events = (uintptr_t)events, .nr_events = task->nr_counters,
+		.flags = scope == TASK_COMMAND ? PMCGATE_TASK_COMMAND : 0,
+	};
+	int result;
+
+	for (size_t i = 0; i < task->nr_counters; i++) {
+		uint64_t filter = 0;
+
+		events[i] = (struct pmcgate_task_event){
+			.cpu = task->set->node.kinds[i / task->nr_events].cpu,
+		};
+		/* A select of 0 is refused, which leaves a gap that reads as 0. */
+		if (countable_events(task->set) & BIT(i % task->nr_events))
+			events[i].select = select_of(task, i, &filter);
+		events[i].filter = filter;
+	}
+	result = pmcgate__above_stdio(ioctl(gate->fd, PMCGATE_IOC_TASK_OPEN, &request));
+	if (result == -ENOTTY)
+		return false;
+	if (result >= 0)
+		result = keep_descriptor(task->counters, result);
+	task->per_descriptor = task->nr_counters;
+	for_each_bit(event, countable_events(task->set)) {
+		errors[event] = result;
+		for (size_t i = event; i < task->nr_counters; i += task->nr_events)
+			errors[event] = events[i].status ?: errors[event];
+	}
+	if (scope == TASK_THREAD && !result)
+		note_late_kinds(task);
+	return true;
+}
 
 static int explain_error(const char *name, int err)
 {
@@ -183,7 +230,18 @@ static int explain_error(const char *name, int err)
 		return fail(-ENODEV, "the kernel's perf has no driver for this CPU's counters: count '%s' per CPU",
 			    name);
 	case EINVAL:
-		return fail(-EOPNOTSUPP, "the kernel's perf does not accept '%s' for a program", name);
+	case EPROTO:
+		return fail(-EOPNOTSUPP, "the kernel's perf does not accept '%s' for a program: count it per CPU",
+			    name);
+	case EOPNOTSUPP:
+		return fail(err, "no counter that the module allows can count '%s' correctly, or without spoiling the sibling thread's counts",
+			    name);
+	case EDQUOT:
+		return fail(err, "a thread can have %d events, with those that it inherits: name fewer",
+			    PMCGATE_MAX_TASK_EVENTS);
+	case EPERM:
+	case EKEYREVOKED:
+		return pmcgate__call_failed(err);
 	default:
 		return fail(err, "perf cannot count '%s': %s", name, strerror(-err));
 	}
@@ -204,11 +262,12 @@ static void open_all(const struct pmcgate *gate, struct task_counters *task, enu
 {
 	bool may_call_perf = !pmcgate__under_seccomp();
 
-	(void)gate;
 	reset(task, scope == TASK_THREAD);
 	if (may_call_perf && open_by_perf(task, scope, errors))
 		return;
 	pmcgate__task_close(task);
+	if (open_by_module(gate, task, scope, errors))
+		return;
 	for_each_bit(event, countable_events(task->set))
 		errors[event] = -ENOSYS;
 	if (may_call_perf)

@@ -6,6 +6,7 @@
 #include <asm/unistd_32.h>
 #include <linux/errno.h>
 #include <linux/mman.h>
+#include <linux/perf_event.h>
 
 #include <linux/pmcgate.h>
 
@@ -34,6 +35,11 @@ static struct pmcgate_list list = {
 	.capacity = 1, .entry_size = sizeof(hold), .kind = PMCGATE_LIST_HOLDS,
 };
 
+static struct pmcgate_task_event event = { .select = 0x4100c0 };
+static struct pmcgate_task_request task_request = { .nr_events = 1 };
+static struct pmcgate_task_reading reading;
+static __u64 id;
+
 /* The arguments of the old mmap call. */
 static const long mapping[] = { 0, PAGE_SIZE, PROT_NONE, MAP_SHARED, 0, PMCGATE_RDPMC_OFFSET };
 
@@ -41,6 +47,9 @@ void run(void);
 
 void run(void)
 {
+	long task;
+
+	task_request.events = (unsigned long)&event;
 	request.ops = (unsigned long)ops;
 	list.entries = (unsigned long)&hold;
 
@@ -53,6 +62,10 @@ void run(void)
 	CHECK(!IOCTL(PMCGATE_IOC_PLAN_RUN, &request) && ops[1].value == VALUE);
 	CHECK(!IOCTL(PMCGATE_IOC_PLAN_DESTROY, request.plan));
 	CHECK(IOCTL(PMCGATE_IOC_REVOKE, 0) == -EPERM);
+
+	task = IOCTL(PMCGATE_IOC_TASK_OPEN, &task_request);
+	CHECK(call(__NR_read, task, (long)&reading, sizeof(reading)) == sizeof(reading) && reading.value);
+	CHECK(!call(__NR_ioctl, task, (long)PERF_EVENT_IOC_ID, (long)&id) && id);
 
 	CHECK(call(__NR_mmap, (long)mapping, 0, 0) % PAGE_SIZE == 0);
 	asm volatile("rdpmc" : : "c"(0) : "eax", "edx");
