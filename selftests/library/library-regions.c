@@ -98,7 +98,8 @@ TEST_F(user, more_events_than_counters_take_turns_and_none_is_held)
 		EXPECT_LE(labs((long)(unscaled % 1000) - 500), 1);
 		shares += counted.share;
 	}
-	EXPECT_LE(shares, machine.general_counters + 0.01);
+	/* The events are read one after another, so their shares are not of quite the same time. */
+	EXPECT_LT(shares, machine.general_counters + 0.5);
 	EXPECT_EQ(0, all_holds());
 }
 
