@@ -48,7 +48,7 @@ after_each() {
 	[[ ${BATS_TEST_COMPLETED-} ]] || tail -n 30 ./*.err
 }
 
-@test "a Slurm job's ranks give each node's exact bytes, and the epilog cuts off what it left behind" {
+@test "a Slurm job's ranks and steps give each node's exact bytes, and the epilog cuts off what it left behind" {
 	on node1 start_node 1 2
 	on node2 start_node 2 1
 	export GUEST=$BATS_TEST_TMPDIR/node1
@@ -72,6 +72,26 @@ after_each() {
 	assert_output $'node1 192000 12800 ok\nnode2 448000 12800 ok'
 	wait_until idle
 
+	# Two steps of one job write to the same names. Each node reads 16 MiB, and then 256 MiB.
+	cat >steps <<-'END'
+		for lines in 262144 4194304; do
+			srun pmcgate run --json -o out.%j/%h.%r.json -- modelctl traffic 0.0.0 $lines 0
+			PMCGATE_OUTPUT=out.%j/regions.%h.%r.json srun region-life calls=$((lines / 262144))
+		done
+	END
+	guest -u dave salloc -Q -N 2 -n 2 sh -e steps
+	run jq -r '"\(.host // .region) \(.calls // .read_bytes) \(.step)"' \
+		< <(pmcgate report --json out.2 | grep -E '"(node|region_total)",.*"ok"')
+	assert_output $'node1 285212672 null\nnode2 285212672 null\nwork 2 1\nwork 32 3'
+	assert_equal "$(pmcgate report --csv --per step out.2 2>/dev/null | cut -d, -f 3,7,9- | tail -n +2 | xargs)" \
+		'node1,16777216,ok,2,0 node2,16777216,ok,2,0 node1,268435456,ok,2,2 node2,268435456,ok,2,2'
+	run -125 pmcgate report out.1 out.2
+	assert_output --regexp 'two jobs: job 1 .* and job 2 '
+	rm out.1/node2.3.json
+	run -0 pmcgate report out.1
+	assert_line --regexp '^node2 +partial +step 1.0: no results of rank 3$'
+	wait_until idle
+
 	cat >litter <<-'END'
 		setsid sh -c 'pmcgate watch --csv -I 200ms; echo "exit $?"' >leftover 2>&1 </dev/null &
 		until grep -qs ',ok$' leftover; do sleep 0.2; done
@@ -84,11 +104,11 @@ after_each() {
 	run -125 on node2 guest -u dave pmcgate run -- true
 	wait_until idle
 
-	# The exporter, which ran through both jobs and both revocations, missed nothing.
+	# The exporter, which ran through all jobs and revocations, missed nothing.
 	on node2 guest modelctl traffic 1.0.0 1 0
 	wait_until grep -qxF 'pmcgate_dram_read_bytes_total{socket="1",controller="0",channel="0"} 256064' node2.prom
 	run cat node2.prom
-	assert_line 'pmcgate_dram_read_bytes_total{socket="0",controller="0",channel="0"} 192000'
+	assert_line 'pmcgate_dram_read_bytes_total{socket="0",controller="0",channel="0"} 285404672'
 	assert_line 'pmcgate_up 1'
 	refute_line --regexp '^pmcgate_dram_disturbed_intervals_total.* [1-9]'
 }

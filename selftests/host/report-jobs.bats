@@ -135,6 +135,15 @@ WHOLE_SOLVE='40 12800 ok,40040 ok'
 	assert_equal "$(nodes array.json 2>&1)" "$WHOLE_NODES"
 }
 
+@test "lines that span the reader's buffers are read, also compressed or as one long line" {
+	job out 100 40 run
+	expected=$(nodes out)
+	assert_equal "$(grep -o ' ok' <<<"$expected" | wc -l)" 100
+	assert_equal "$(cat out/* | gzip -1 | nodes - 2>&1)" "$expected"
+	assert_equal "$(cat out/* | tr -d '\n' | nodes - 2>&1)" "$expected"
+	assert_equal "$(jq . out/* | nodes - 2>&1)" "$expected"
+}
+
 @test "a file that is passed over is named, and counts against what it may belong to" {
 	job out 12 2 run
 	passed_over() {

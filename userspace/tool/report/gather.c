@@ -152,7 +152,7 @@ static int take_line(const json_t *line, const char *type)
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		if (streq(type, types[i].type))
 			return types[i].take(line);
-	return fail("not a line of run, watch or a region");
+	return fail("'%.40s' is not a type of line that run, watch or regions write", type);
 }
 
 /* A negative @fd stands for a file that cannot be opened, with the reason in errno. */

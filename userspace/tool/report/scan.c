@@ -86,8 +86,10 @@ static int visit_object(const json_t *line, result_visitor *visit)
 	const char *type;
 	uint64_t format;
 
-	if (result_uint(line, "format", &format))
+	if (!json_object_get(line, "format"))
 		return fail("not a result of pmcgate: it has no \"format\"");
+	if (result_uint(line, "format", &format))
+		return -1;
 	if (format != PMCGATE_FORMAT)
 		return fail("format %" PRIu64
 			    " needs another version of pmcgate; this one reads %d",
@@ -143,15 +145,17 @@ static const char *find_object(const char *from, const char *line_end)
 static void scan_lines(struct scan *scan)
 {
 	struct input *input = &scan->input;
+	const char *line_end = NULL, *before = NULL, *object;
 
-	while (input_fill(input)) {
-		const char *line_end = find_byte(input->at, input->end, '\n');
-		const char *object = find_object(input->at, line_end ?: input->end);
-
+	for (; input_fill(input); before = input->at) {
+		/* Only once for a line that holds many objects, unless the window has moved. */
+		if (!line_end || input->at != before || input->at > line_end)
+			line_end = find_byte(input->at, input->end, '\n') ?: input->end;
+		object = find_object(input->at, line_end);
 		if (object == input->at)
-			take_object(scan, line_end ?: input->end);
+			take_object(scan, line_end);
 		else
-			skip_text(scan, object ?: line_end ? line_end + 1 : input->end);
+			skip_text(scan, object ?: line_end + (line_end < input->end));
 	}
 }
 
