@@ -68,18 +68,14 @@ static void calls_for_ms(long ms)
 	fflush(stdout);
 }
 
-/* Prints how long the first begin took, and how much longer DRAM's window is than the call. */
-static void first_call(long ms)
+/* Each has a getppid() inside, for strace to show. */
+static void marked_calls(long count)
 {
-	uint64_t start_ns = now_ns(), begin_ns;
-	struct pmcgate_region region;
-
-	must(pmcgate_region_begin("first"));
-	begin_ns = now_ns() - start_ns;
-	sleep_ms(ms);
-	must(pmcgate_region_end("first"));
-	must(pmcgate_region_get("first", &region));
-	printf("%lu %ld\n", begin_ns, (long)(region.dram.interval_ns - region.time_ns));
+	while (count--) {
+		must(pmcgate_region_begin("work"));
+		getppid();
+		must(pmcgate_region_end("work"));
+	}
 }
 
 static void in_exit_handler(void)
@@ -212,7 +208,7 @@ static const struct {
 	void (*act)(long number);
 } actions[] = {
 	{ "calls", calls }, { "regions", regions }, { "calls-for-ms", calls_for_ms },
-	{ "first-call-ms", first_call }, { "flush", flush },
+	{ "marked-calls", marked_calls }, { "flush", flush },
 	{ "sleep-ms", rest_ms }, { "pause", wait_for_signal }, { "late", late },
 	{ "wander", wander }, { "reopen-for-ms", reopen_for_ms }, { "jail", jail },
 	{ "confine", confine }, { "threads", threads }, { "workers", workers },

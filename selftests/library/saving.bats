@@ -128,12 +128,17 @@ totals_are() {
 	assert_line --regexp "^regions +failure +node1: .*'cylces'"
 }
 
+# bats test_tags=slow
 @test "the first call's window for DRAM holds none of the set-up" {
-	local begin_ns excess_ns
-	# Once before, so that the emulator has translated the code.
-	life first-call-ms=0
-	read -r begin_ns excess_ns < <(life first-call-ms=10)
-	assert [ "$excess_ns" -lt $((begin_ns / 4)) ]
+	guest -e PMCGATE_OUTPUT=out.json strace -o trace region-life marked-calls=2
+	# The system calls from each sample that begins a call to the one that ends it, after how many others.
+	run gawk -F'(' '/^ioctl.*_IOC\(/ { if (inside) print window; inside = 0; window = ""; last = substr($0, 1, index($0, ")")); seen[last]++; next }
+		/^getppid/ { inside = 1; print seen[last] }
+		{ window = window " " $1 }' trace
+	assert_equal "${lines[1]}" "${lines[3]}"
+	assert_regex "${lines[1]}" getppid
+	# One sample came before the first call's, and started the counters.
+	assert_equal "${lines[0]} ${lines[2]}" '2 4'
 }
 
 @test "the file is where the start of the program says, whatever it does then" {
@@ -141,6 +146,44 @@ totals_are() {
 	assert_equal "$(jq -c '[.job, .rank, .calls]' out.5/2.json)" '["5",2,2]'
 	root -e PMCGATE_OUTPUT=out.json region-life calls=1 jail=2001 calls=2
 	assert_equal "$(totals)" 'work 3 ok'
+}
+
+# bats test_tags=slow
+@test "a plugin that is unloaded takes the saving thread with it" {
+	run guest -e PMCGATE_OUTPUT=out.json plugin-user /src/build/selftests/library/plugin.so
+	assert_failure 43
+	assert_equal "$(uniq -c <<<"$output" | xargs)" '3 child 0, descriptor 3, unloaded'
+	assert_equal "$(totals)" 'plugin 6 ok'
+}
+
+# bats test_tags=slow
+@test "a C++ static destructor's region counts, and Fortran can flush, with either library" {
+	local library
+	cat >late.cpp <<-'END'
+		#include <pmcgate.h>
+		static struct Run {
+			Run() { pmcgate_region_begin("whole"); }
+			~Run() { pmcgate_region_end("whole"); }
+		} run;
+		int main() {}
+	END
+	cat >flush.f90 <<-'END'
+		use pmcgate
+		integer :: ierr
+		call pmcgate_region_begin('flushed')
+		call pmcgate_region_end('flushed')
+		call pmcgate_region_flush(ierr)
+		if (ierr == 0) call kill(getpid(), 9)
+		end
+	END
+	cp "$BUILD"/userspace/libpmcgate.{a,so.0} .
+	for library in libpmcgate.a libpmcgate.so.0; do
+		g++ -I"$TOP/uapi" -I"$TOP/userspace/include" -o late late.cpp $library -ljansson
+		gfortran -o flush "$TOP/userspace/fortran/pmcgate.f90" flush.f90 $library -ljansson
+		guest -e LD_LIBRARY_PATH=. -e PMCGATE_OUTPUT=$library.json ./late
+		run -137 guest -e LD_LIBRARY_PATH=. -e PMCGATE_OUTPUT=$library.json ./flush
+		assert_equal "$(totals $library.json)" 'flushed 1 ok,whole 1 ok'
+	done
 }
 
 @test "a rank without regions says so, and one that wrote nothing is named" {

@@ -40,7 +40,7 @@ char *text_of(const char *format, ...) PRINTF_LIKE(1);
 void *grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 
 #define APPEND(array, count) \
-	((array) = grow(array, count, sizeof(*(array))), &(array)[(count)++])
+	((array) = grow(array, count, sizeof(typeof(*(array)))), &(array)[(count)++])
 
 /* The first line of a small file, without its newline; NULL if it cannot be read. */
 char *read_line(const char *path, char *line, int size);

@@ -25,7 +25,7 @@ bool merge_any(void)
 /* @name has to outlast the node. */
 static struct node *node_of(const struct step *step, const char *name)
 {
-	char *key = steps_apart ? text_of("%s\n%s", step->key, name) : NULL;
+	char *key = steps_apart && step ? text_of("%s\n%s", step->key, name) : NULL;
 	struct node *node = names_get(&nodes, key ?: name, sizeof(*node));
 
 	free(key);
@@ -244,8 +244,7 @@ static void find_losses(void)
 			nr_open_ended++;
 		}
 	}
-	steps_apart &= nodes.count > 0;
-	if (steps_apart)
+	if (steps_apart && nodes.count)
 		return;
 	names_for_each(node, &nodes)
 		if (open_ended && node->nr_unplaced < nr_open_ended)

@@ -154,22 +154,24 @@ static uint64_t name_missing_ranks(struct step *step)
 	return nr_missing;
 }
 
-static char *process_loss(const struct process *process)
+static char *process_loss(const struct process *process, enum source source)
 {
-	const char *what = !process->ended ? "was killed, left by _exit or has not ended" :
-			   process->lines.first_missing < process->nr_lines ? "has lines that are missing" :
-			   NULL;
+	const char *what = "has lines that are missing";
 
-	if (!what)
+	if (process->ended && process->lines.first_missing >= process->nr_lines)
 		return NULL;
-	if (!process->ended && !process->started_ns)
-		return text_of("a run was killed, or has not ended");
+	if (!process->ended && source == FROM_RUN)
+		return process->rank == NO_RANK ?
+			       text_of("a run was killed, or has not ended") :
+			       text_of("a run was killed, or has not ended (rank %" PRId32 ")", process->rank);
+	if (!process->ended)
+		what = "was killed, left by _exit or has not ended";
 	return process->rank == NO_RANK ? text_of("process %" PRIu32 " %s", process->pid, what) :
 					  text_of("rank %" PRId32 " %s", process->rank, what);
 }
 
 /* Returns how many ranks it is known to lack. */
-static uint64_t finish_member(struct member *member)
+static uint64_t finish_member(struct member *member, enum source source)
 {
 	int32_t last = NO_RANK;
 	uint64_t seen = 0;
@@ -180,7 +182,7 @@ static uint64_t finish_member(struct member *member)
 
 		seen += process->rank != last;
 		last = process->rank;
-		member->loss = member->loss ?: process_loss(process);
+		member->loss = member->loss ?: process_loss(process, source);
 	}
 	member->lacks_ranks = member->step->missing_ranks && (!member->ranks || seen < member->ranks);
 	return member->ranks > seen ? member->ranks - seen : 0;
@@ -198,7 +200,7 @@ void steps_finish(void)
 
 			names_sort(&step->members);
 			names_for_each(member, &step->members)
-				nr_placed += finish_member(member);
+				nr_placed += finish_member(member, source);
 			step->ranks_unplaced = nr_missing > nr_placed;
 		}
 	}
@@ -248,7 +250,10 @@ int steps_check_one_job(void)
 	return 0;
 }
 
-/* Among sorted processes, one that starts after all earlier ones of its rank have ended. */
+/*
+ * Among sorted processes, one that starts after all earlier ones of its rank have ended.
+ * A run that did not end makes its node partial as it is.
+ */
 static int check_no_rerun(struct process *const *processes, size_t count)
 {
 	const struct process *latest = NULL;
@@ -260,7 +265,7 @@ static int check_no_rerun(struct process *const *processes, size_t count)
 			latest = NULL;
 		if (latest && !latest->ended)
 			continue;
-		if (latest && latest->last_ns && latest->last_ns < process->started_ns)
+		if (latest && process->ended && latest->last_ns < process->started_ns)
 			return fail("these are results of two runs, one after the other: %s (pid %" PRIu32
 				    ") and %s (pid %" PRIu32 "); report them apart",
 				    latest->path, latest->pid, process->path, process->pid);
