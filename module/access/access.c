@@ -2,51 +2,20 @@
 /* Reading and writing counter hardware. access.h says what holds for every function here. */
 #include <linux/ioport.h>
 #include <linux/sizes.h>
-#include <asm/asm.h>
-#include <asm/msr.h>
 
 #include "access/access.h"
-
-/* No source lists every register that a CPU lacks, so any MSR access may fault. */
-u64 pmcgate_read_msr(u32 address)
-{
-	u32 low, high;
-
-	return rdmsr_safe(address, &low, &high) ? PMCGATE_NO_ANSWER : (u64)high << 32 | low;
-}
 
 int pmcgate_write_msr(u32 address, u64 value)
 {
 	return wrmsr_safe(address, lower_32_bits(value), upper_32_bits(value)) ? -EIO : 0;
 }
 
-/* Several times as fast as RDMSR. The kernel has no RDPMC that survives a fault. */
-u64 pmcgate_read_pmc(u32 operand)
-{
-	u64 low = PMCGATE_NO_ANSWER, high = PMCGATE_NO_ANSWER;
-
-	asm volatile("1: rdpmc\n2:\n" _ASM_EXTABLE(1b, 2b) : "+a"(low), "+d"(high) : "c"(operand));
-	return high << 32 | low;
-}
-
-/* Of a PCI or MMIO box. All ones if nothing answers. */
-static inline u32 read_dword(const struct pmcgate_io *io, u32 address)
+/* Through the kernel, which uses port CF8. */
+u32 pmcgate_read_config(struct pci_dev *pdev, u32 address)
 {
 	u32 value;
 
-	if (io->base)
-		return readl(io->base + address);
-	return pci_read_config_dword(io->pdev, address, &value) ? U32_MAX : value;
-}
-
-u64 pmcgate_read(const struct pmcgate_io *io, u32 address)
-{
-	u32 value;
-
-	if (pmcgate_io_is_msr(io))
-		return pmcgate_read_msr(address);
-	value = read_dword(io, address);
-	return value == U32_MAX ? PMCGATE_NO_ANSWER : value;
+	return pci_read_config_dword(pdev, address, &value) ? U32_MAX : value;
 }
 
 int pmcgate_write(const struct pmcgate_io *io, u32 address, u64 value)
@@ -66,9 +35,9 @@ int pmcgate_write(const struct pmcgate_io *io, u32 address, u64 value)
 /* These come in pairs. All ones is a fair count, so the other one tells whether it is dead. */
 static u64 read_32_bit_counter(const struct pmcgate_io *io, u32 address)
 {
-	u32 value = read_dword(io, address);
+	u32 value = pmcgate_read_dword(io, address);
 
-	if (value == U32_MAX && read_dword(io, address ^ 4) == U32_MAX)
+	if (value == U32_MAX && pmcgate_read_dword(io, address ^ 4) == U32_MAX)
 		return PMCGATE_NO_ANSWER;
 	return value;
 }
@@ -76,48 +45,22 @@ static u64 read_32_bit_counter(const struct pmcgate_io *io, u32 address)
 /* The low dword can carry into the high one between the reads. */
 static u64 read_two_dwords(const struct pmcgate_io *io, u32 address)
 {
-	u32 high_before = read_dword(io, address + 4);
-	u32 low = read_dword(io, address);
-	u32 high = read_dword(io, address + 4);
+	u32 high_before = pmcgate_read_dword(io, address + 4);
+	u32 low = pmcgate_read_dword(io, address);
+	u32 high = pmcgate_read_dword(io, address + 4);
 
 	if (high_before == U32_MAX || high == U32_MAX)
 		return PMCGATE_NO_ANSWER;
 	if (high != high_before)
-		low = read_dword(io, address);
+		low = pmcgate_read_dword(io, address);
 	return (u64)high << 32 | low;
 }
 
-u64 pmcgate_read_counter(const struct pmcgate_io *io, const struct pmcgate_counter_register *reg)
+/* A counter whose reads are 32 bits wide. */
+u64 pmcgate_read_dwords(const struct pmcgate_io *io, const struct pmcgate_counter_register *reg)
 {
-	switch (io->space) {
-	case PMCGATE_SPACE_MSR:
-		return pmcgate_read_pmc(reg->rdpmc);
-	case PMCGATE_SPACE_UNCORE:
-		return pmcgate_read_msr(reg->address);
-	case PMCGATE_SPACE_MMIO:
-		return reg->mask > U32_MAX ? readq(io->base + reg->address) :
-					     read_32_bit_counter(io, reg->address);
-	default:
-		return read_two_dwords(io, reg->address);
-	}
-}
-
-/*
- * Reads a counter that held @last, and can have added at most @limit since. In config
- * space the low dword is then enough, provided that it was above @limit: both a carry
- * and a reset would leave it lower than it was. That saves two reads of three.
- */
-u64 pmcgate_read_counter_since(const struct pmcgate_io *io,
-			       const struct pmcgate_counter_register *reg, u64 last, u64 limit)
-{
-	u32 low, last_low = lower_32_bits(last);
-
-	if (io->space == PMCGATE_SPACE_PCI && last_low > limit) {
-		low = read_dword(io, reg->address);
-		if (low != U32_MAX && low >= last_low && low - last_low <= limit)
-			return last + (low - last_low);
-	}
-	return pmcgate_read_counter(io, reg);
+	return reg->mask > U32_MAX ? read_two_dwords(io, reg->address) :
+				     read_32_bit_counter(io, reg->address);
 }
 
 int pmcgate_write_counter(const struct pmcgate_io *io, const struct pmcgate_counter_register *reg,

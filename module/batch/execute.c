@@ -18,7 +18,7 @@
 #define USER_HASH_BITS		8
 
 #define for_each_slice(slice, plan) \
-	for (slice = (plan)->slices; slice < (plan)->slices + (plan)->nr_slices; slice++)
+	for (slice = (plan)->slices; slice < (plan)->slices_end; slice++)
 
 static atomic64_t booked_until[1 << USER_HASH_BITS];
 
@@ -80,21 +80,23 @@ static void run_round(struct pmcgate_plan *plan)
 
 	plan->unfinished = false;
 	for_each_slice(slice, plan) {
-		slice->cpu = slice->next ? choose_cpu(plan, slice, here) : -1;
-		if (slice->cpu < 0)
+		int cpu = slice->next ? choose_cpu(plan, slice, here) : -1;
+
+		slice->cpu = cpu;
+		if (cpu < 0)
 			continue;
 		/* A box; or the core of an offline CPU, whose steps fail wherever they run. */
-		if (slice->cpu != slice->unit->id) {
+		if (cpu != slice->unit->id) {
 			*others = slice;
 			others = &slice->next_other;
 		}
-		if (slice->cpu == here)
+		if (cpu == here)
 			continue;
 		if (!remote)
 			cpumask_copy(plan->targets, cpumask_of(here));
 		remote = true;
-		__cpumask_set_cpu(slice->cpu, plan->targets);
-		foreign |= !cpumask_test_cpu(slice->cpu, plan->holder->cpus);
+		__cpumask_set_cpu(cpu, plan->targets);
+		foreign |= !cpumask_test_cpu(cpu, plan->holder->cpus);
 	}
 	*others = NULL;
 	if (remote) {
@@ -147,8 +149,12 @@ int pmcgate_execute(struct pmcgate_plan *plan)
 		slice->needs_home = slice->writes;
 		slice->flush = PMCGATE_FLUSH_UNTRIED;
 	}
-	for (run_round(plan); plan->unfinished; run_round(plan))
+	for (;;) {
+		run_round(plan);
+		if (!plan->unfinished)
+			break;
 		between_rounds(plan);
+	}
 
 	for (i = 0; plan->failed && i < plan->nr_ops; i++)
 		if (plan->ops[i].status)

@@ -20,8 +20,8 @@ struct pmcgate_plan *pmcgate_plan_alloc(struct pmcgate_holder *holder, u32 capac
 		return NULL;
 	*plan = (struct pmcgate_plan){
 		.holder = holder, .capacity = capacity, .steps = memory + steps,
-		.slices = memory + slices, .targets = memory + targets,
-		.slice_of = memory + slice_of,
+		.slices = memory + slices, .slices_end = memory + slices,
+		.targets = memory + targets, .slice_of = memory + slice_of,
 	};
 	kref_init(&plan->ref);
 	mutex_init(&plan->lock);

@@ -24,7 +24,8 @@ struct pmcgate_holder {
 };
 
 enum pmcgate_action {
-	PMCGATE_DO_READ,
+	PMCGATE_DO_READ_COUNTER,
+	PMCGATE_DO_READ,	/* any other register */
 	PMCGATE_DO_COUNT,
 	PMCGATE_DO_COUNT_DRAM,
 	PMCGATE_DO_PROBE,
@@ -43,7 +44,8 @@ struct pmcgate_step {
 	struct pmcgate_op *op;
 	struct pmcgate_step *next;	/* in the same unit */
 	const struct pmcgate_register *reg;	/* unless it is in the DRAM space */
-	struct pmcgate_flow_range flows;	/* if it is */
+	const struct pmcgate_counter_register *counter;	/* if that is a counter */
+	struct pmcgate_flow_range flows;	/* if it is in the DRAM space */
 	bool repeats;				/* an earlier count, so it needs a later sample */
 	enum pmcgate_action action;
 };
@@ -71,7 +73,6 @@ struct pmcgate_plan {
 	struct mutex lock;		/* held for a run of such a plan */
 	u32 capacity;
 	u32 nr_ops;
-	u32 nr_slices;
 	bool needs_write_tier;
 	bool needs_admin;
 	bool counts_dram;
@@ -82,7 +83,7 @@ struct pmcgate_plan {
 
 	/* These lie in the same allocation, after the operations. */
 	struct pmcgate_step *steps;
-	struct pmcgate_slice *slices;
+	struct pmcgate_slice *slices, *slices_end;
 	struct cpumask *targets;	/* the CPUs of this round */
 	u16 *slice_of;			/* for each unit: the index of its slice + 1, or 0 */
 	struct pmcgate_op ops[];

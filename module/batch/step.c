@@ -9,26 +9,24 @@
 /* A config access takes as long as several MSR accesses, so a chunk has room for 16. */
 #define CONFIG_OP_COST	(PMCGATE_CHUNK_OPS / 16)
 
-/* Returns the operation's status, or -EREMOTE or -EAGAIN as counting/hold.h explains. */
-static int run_step(struct pmcgate_plan *plan, struct pmcgate_unit *unit, u16 *held,
-		    const struct pmcgate_step *step)
+static int store_read(struct pmcgate_op *op, u64 value)
+{
+	op->value = value;
+	return unlikely(value == PMCGATE_NO_ANSWER) ? -EIO : 0;
+}
+
+/* Out of line, since its many cases would slow the loop that counts DRAM and reads counters. */
+static noinline int run_register_step(struct pmcgate_unit *unit, u16 *held,
+				      const struct pmcgate_step *step)
 {
 	const struct pmcgate_register *reg = step->reg;
 	struct pmcgate_op *op = step->op;
 
-	op->time_ns = unit->now;
-	if (unlikely(unit->down) && step->action < PMCGATE_DO_RELEASE)
-		return unit->down & PMCGATE_DOWN_GONE ? -ENODEV : -ENXIO;
-
 	switch (step->action) {
 	case PMCGATE_DO_READ:
-		op->value = pmcgate_hold_read(unit, reg);
-		return op->value == PMCGATE_NO_ANSWER ? -EIO : 0;
+		return store_read(op, pmcgate_hold_read(unit, reg));
 	case PMCGATE_DO_COUNT:
 		return pmcgate_hold_count(unit, held, reg->slot, op);
-	case PMCGATE_DO_COUNT_DRAM:
-		return pmcgate_dram_count(unit, held, step->flows,
-					  step->repeats ? U64_MAX : plan->ticket, op);
 	case PMCGATE_DO_PROBE:
 		op->value = pmcgate_hold_probe(unit, *held, reg->slot);
 		return 0;
@@ -46,11 +44,29 @@ static int run_step(struct pmcgate_plan *plan, struct pmcgate_unit *unit, u16 *h
 	case PMCGATE_DO_RELEASE_DRAM:
 		pmcgate_dram_release(unit, held);
 		return 0;
+	default:
+		return -EINVAL;
 	}
-	return -EINVAL;
 }
 
-static void fail_op(struct pmcgate_plan *plan, struct pmcgate_op *op, int status)
+/* Returns the operation's status, or -EREMOTE or -EAGAIN as counting/hold.h explains. */
+static int run_step(struct pmcgate_plan *plan, struct pmcgate_unit *unit, u16 *held,
+		    const struct pmcgate_step *step)
+{
+	struct pmcgate_op *op = step->op;
+
+	op->time_ns = unit->now;
+	if (unlikely(unit->down) && step->action < PMCGATE_DO_RELEASE)
+		return unit->down & PMCGATE_DOWN_GONE ? -ENODEV : -ENXIO;
+	if (likely(step->action == PMCGATE_DO_READ_COUNTER))
+		return store_read(op, pmcgate_read_counter(&unit->io, step->counter));
+	if (step->action == PMCGATE_DO_COUNT_DRAM)
+		return pmcgate_dram_count(unit, held, &step->flows,
+					  unlikely(step->repeats) ? U64_MAX : plan->ticket, op);
+	return run_register_step(unit, held, step);
+}
+
+static noinline void fail_op(struct pmcgate_plan *plan, struct pmcgate_op *op, int status)
 {
 	op->status = status;
 	if (op->kind != PMCGATE_OP_WRITE)

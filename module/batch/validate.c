@@ -121,8 +121,9 @@ static int check_register(struct pmcgate_plan *plan, const struct pmcgate_unit *
 	if (!reg)
 		return -ENOENT;
 	step->reg = reg;
+	step->counter = pmcgate_is_counter(reg) ? &unit->counters[reg->slot].reg : NULL;
 	if (op->kind == PMCGATE_OP_READ && !op->mask)
-		return PMCGATE_DO_READ;
+		return step->counter ? PMCGATE_DO_READ_COUNTER : PMCGATE_DO_READ;
 	if (op->kind == PMCGATE_OP_WRITE)
 		return check_write(reg, op);
 	if (op->kind == PMCGATE_OP_RELEASE && reg->slots && !reg->info.field)
@@ -149,8 +150,8 @@ static void add_to_slice(struct pmcgate_plan *plan, struct pmcgate_unit *unit,
 		slice = &plan->slices[plan->slice_of[unit->id] - 1];
 		slice->last->next = step;
 	} else {
-		slice = &plan->slices[plan->nr_slices];
-		plan->slice_of[unit->id] = ++plan->nr_slices;
+		slice = plan->slices_end++;
+		plan->slice_of[unit->id] = plan->slices_end - plan->slices;
 		*slice = (struct pmcgate_slice){ .unit = unit, .first = step };
 	}
 	step->next = NULL;
@@ -193,8 +194,8 @@ int pmcgate_validate(struct pmcgate_plan *plan)
 	int err = 0;
 
 	/* The memory may have served an earlier batch. */
-	while (plan->nr_slices)
-		plan->slice_of[plan->slices[--plan->nr_slices].unit->id] = 0;
+	while (plan->slices_end > plan->slices)
+		plan->slice_of[(--plan->slices_end)->unit->id] = 0;
 	plan->counts_dram = false;
 	plan->needs_write_tier = false;
 	plan->needs_admin = false;

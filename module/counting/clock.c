@@ -28,7 +28,7 @@
 
 bool pmcgate_perf_has_uncore;
 
-static inline bool read_clock(struct pmcgate_unit *unit, struct pmcgate_clock_reading *reading)
+static __always_inline bool read_clock(struct pmcgate_unit *unit, struct pmcgate_clock_reading *reading)
 {
 	const struct pmcgate_clock *clock = &unit->clock;
 	u64 expected;
@@ -232,7 +232,7 @@ static int silent_status(const struct pmcgate_unit *unit)
 }
 
 /* Starts a new generation in which the clock vouches for the counts. Returns their status. */
-static int start(struct pmcgate_unit *unit)
+static noinline int start(struct pmcgate_unit *unit)
 {
 	struct pmcgate_clock *clock = &unit->clock;
 	int err;
@@ -340,12 +340,8 @@ static inline int compare_with_time(struct pmcgate_unit *unit)
 	return 0;
 }
 
-/*
- * Every count of a box begins with this. Returns 0 if the box has counted all the time
- * since the last check. Else it has raised the generations, and returns -ESTALE for a
- * freeze, -EIO for a dead box or -ENOMEDIUM for an empty channel; or it returns -EREMOTE.
- */
-int pmcgate_clock_check(struct pmcgate_unit *unit)
+/* pmcgate_clock_check() for a unit that has a clock. */
+int pmcgate_clock_examine(struct pmcgate_unit *unit)
 {
 	int err;
 
@@ -355,10 +351,8 @@ int pmcgate_clock_check(struct pmcgate_unit *unit)
 		return err == -ESTALE ? start(unit) ?: err : err;
 	case PMCGATE_CLOCK_TO_START:
 		return start(unit);
-	case PMCGATE_CLOCK_SILENT:
-		return silent_status(unit);
 	default:
-		return 0;
+		return silent_status(unit);
 	}
 }
 

@@ -23,7 +23,17 @@ static inline bool pmcgate_clock_is_learning(const struct pmcgate_unit *unit)
 }
 
 void pmcgate_clock_learn(struct pmcgate_unit *unit);
-int pmcgate_clock_check(struct pmcgate_unit *unit);
+int pmcgate_clock_examine(struct pmcgate_unit *unit);
 void pmcgate_clock_stop(struct pmcgate_unit *unit);
+
+/*
+ * Every count begins with this. Returns 0 if the unit has counted all the time since the
+ * last check. Else it has raised the generations, and returns -ESTALE for a freeze, -EIO
+ * for a dead box or -ENOMEDIUM for an empty channel; or it returns -EREMOTE.
+ */
+static inline int pmcgate_clock_check(struct pmcgate_unit *unit)
+{
+	return unit->clock.state == PMCGATE_CLOCK_NONE ? 0 : pmcgate_clock_examine(unit);
+}
 
 #endif

@@ -44,12 +44,18 @@ bool pmcgate_counter_has_pebs(const struct pmcgate_unit *unit,
 	return enabled != PMCGATE_NO_ANSWER && enabled & counter->global_bit;
 }
 
+/* Whether we have set it high, nobody has written it since, and it has not wrapped. */
+static bool is_preset(const struct pmcgate_counter *counter)
+{
+	return counter->preset && counter->last >= PRESET_HIGH;
+}
+
 /* Whether only the counter's value would show that an outsider has taken it for the same event. */
 static bool is_told_by_value(const struct pmcgate_unit *unit, const struct pmcgate_counter *counter)
 {
 	return !unit->home_only && counter->control.field &&
 	       counter->control.written == counter->control.value &&
-	       (counter->preset || !unit->pmu->mark);
+	       (is_preset(counter) || !unit->pmu->mark);
 }
 
 /* Sets a counter of ours to a holder's value. The total is not affected. */
@@ -112,12 +118,9 @@ static void start_generation(struct pmcgate_unit *unit, struct pmcgate_counter *
 		preset(unit, counter, counter->last | PRESET);
 }
 
-/* Checks all that decides what the counter counts: its control, enable bit and filter. */
-static inline int check_controls(struct pmcgate_unit *unit, struct pmcgate_counter *counter,
-				 u64 raw_control)
+/* Checks what else decides what the counter counts: its global enable bit and its filter. */
+int pmcgate_counter_check_enables(struct pmcgate_unit *unit, struct pmcgate_counter *counter)
 {
-	if (!pmcgate_control_is_ours(&counter->control, raw_control))
-		return raw_control == PMCGATE_NO_ANSWER && counter->control.armed ? -EIO : -ESTALE;
 	if (counter->global_bit & ~unit->global_seen) {
 		u64 global = pmcgate_read(&unit->io, unit->global);
 
@@ -130,19 +133,11 @@ static inline int check_controls(struct pmcgate_unit *unit, struct pmcgate_count
 	return counter->filter ? pmcgate_control_check(unit, counter->filter) : 0;
 }
 
-/* Whether the counter can have got to @raw by @now, with no wrap that went unseen. */
-static inline bool can_follow(const struct pmcgate_counter *counter, u64 raw, u64 now)
-{
-	u64 limit = pmcgate_counter_limit(counter, now);
-
-	return ((raw - counter->last) & counter->reg.mask) <= limit && limit < counter->reg.mask;
-}
-
 /* After a count was lost: gives up a counter that an outsider has, or may have. */
 static int start_over(struct pmcgate_unit *unit, struct pmcgate_counter *counter, u64 raw,
 		      u64 raw_control)
 {
-	bool overwritten = raw < (counter->preset ? PRESET_HIGH : counter->last);
+	bool overwritten = raw < (is_preset(counter) ? PRESET_HIGH : counter->last);
 
 	unit->was_slow = true;
 	if ((overwritten && is_told_by_value(unit, counter)) ||
@@ -156,30 +151,23 @@ static int start_over(struct pmcgate_unit *unit, struct pmcgate_counter *counter
 	return -ESTALE;
 }
 
-/*
- * Adds the counter's step to its total, or raises the generation and returns -ESTALE or
- * -EIO. @raw_control has to be read after @raw, so that it vouches for that read.
- */
-int pmcgate_counter_account(struct pmcgate_unit *unit, struct pmcgate_counter *counter, u64 raw,
-			    u64 raw_control)
+/* The rest of pmcgate_counter_account(), after a check has failed with @err or left doubt. */
+int pmcgate_counter_examine(struct pmcgate_unit *unit, struct pmcgate_counter *counter, u64 raw,
+			    u64 raw_control, int err)
 {
-	int err = raw == PMCGATE_NO_ANSWER ? -EIO : check_controls(unit, counter, raw_control);
+	bool saturated = counter->bank->saturates && raw >= counter->reg.mask;
 
-	if (err == -EIO) {
+	if (err == -EIO || raw == PMCGATE_NO_ANSWER ||
+	    (raw_control == PMCGATE_NO_ANSWER && counter->control.armed)) {
 		counter->generation++;
-		return err;
+		return -EIO;
 	}
-	if (unlikely(err || raw > counter->ceiling || !can_follow(counter, raw, unit->now))) {
-		bool saturated = counter->bank->saturates && raw >= counter->reg.mask;
-
-		if (!unit->at_home)
-			return -EREMOTE;
-		/* unit->now is from before the read. Only a later time can prove a step wrong. */
-		if (err || saturated || !can_follow(counter, raw, ktime_get_ns()))
-			return start_over(unit, counter, raw, raw_control);
-	}
-	counter->total += (raw - counter->last) & counter->reg.mask;
-	counter->preset &= raw >= PRESET_HIGH;	/* it has wrapped */
+	if (!unit->at_home)
+		return -EREMOTE;
+	/* unit->now is from before the read. Only a later time can prove a step wrong. */
+	if (err || saturated || !pmcgate_counter_can_reach(counter, raw, ktime_get_ns()))
+		return start_over(unit, counter, raw, raw_control);
+	pmcgate_counter_add(unit, counter, raw);
 	set_baseline(unit, counter, raw);
 	return 0;
 }

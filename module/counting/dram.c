@@ -15,12 +15,11 @@
 #include "counting/dram.h"
 #include "counting/hold.h"
 
-#define LINE_SHIFT	6
 #define NOISE_LINES	4096	/* a controller without DIMMs counts about 0, but not exactly */
 
-#define for_each_flow(flow, unit) \
-	for (flow = (unit)->flows; flow < (unit)->flows + (unit)->recipe->nr_flows; flow++)
+#define for_each_flow(flow, unit) for (flow = (unit)->flows; flow < (unit)->flows_end; flow++)
 
+const struct pmcgate_counter pmcgate_no_counter;
 static atomic64_t last_ticket;
 
 /* A call takes a ticket when it begins. Needs no lock. */
@@ -83,11 +82,16 @@ static void detach(struct pmcgate_unit *unit, struct pmcgate_flow *flow)
 	pmcgate_slot_put(unit, counter - unit->counters);
 }
 
-/* For the first reader, at home. */
-static void start_recipe(struct pmcgate_unit *unit)
+/* Makes the descriptor a reader. The first starts the recipe. Returns 0 or -EREMOTE. */
+int pmcgate_dram_hold(struct pmcgate_unit *unit, u16 *held)
 {
 	struct pmcgate_flow *flow;
 
+	if (!unit->nr_readers && !unit->at_home)
+		return -EREMOTE;
+	*held |= BIT(PMCGATE_DRAM_SLOT);
+	if (unit->nr_readers++)
+		return 0;
 	pmcgate_unit_get(unit);
 	for_each_flow(flow, unit) {
 		flow->generation++;	/* nobody has counted since the last reader left */
@@ -96,6 +100,7 @@ static void start_recipe(struct pmcgate_unit *unit)
 			attach(unit, flow);
 	}
 	unit->sample_ticket = 0;
+	return 0;
 }
 
 /* Stops being a reader, if the descriptor is one. At home only. */
@@ -117,7 +122,7 @@ void pmcgate_dram_release(struct pmcgate_unit *unit, u16 *held)
 }
 
 /* The status of a flow that could not be counted. Finds it a counter for the next sample. */
-static int recover(struct pmcgate_unit *unit, struct pmcgate_flow *flow, int err)
+static noinline int recover(struct pmcgate_unit *unit, struct pmcgate_flow *flow, int err)
 {
 	struct pmcgate_counter *counter = flow->counter;
 
@@ -156,26 +161,11 @@ static inline u64 read_control(const struct pmcgate_unit *unit,
 	return pmcgate_control_read(unit, control);
 }
 
-static inline void store_sample(const struct pmcgate_unit *unit, struct pmcgate_flow *flow,
-				int status)
-{
-	struct pmcgate_flow_sample sample = { flow->count, flow->counted_ns, flow->generation,
-					      status };
-
-	if (flow->counter) {
-		sample.bytes += flow->counter->total;
-		sample.counted_ns += flow->counter->time;
-		sample.generation += flow->counter->generation;
-	}
-	sample.bytes <<= LINE_SHIFT - unit->recipe->half_lines;
-	flow->sample = sample;
-}
-
 /*
  * A silent channel is left out of every total, so it must not carry traffic. If it does
  * after all, it counts as having memory from then on. Returns the status of its flows.
  */
-static int watch_silent_box(struct pmcgate_unit *unit, int status)
+static noinline int watch_silent_box(struct pmcgate_unit *unit, int status)
 {
 	u64 noise = unit->flags & PMCGATE_BOX_EMPTY ? NOISE_LINES : 0;
 	struct pmcgate_flow *flow;
@@ -199,35 +189,33 @@ static int watch_silent_box(struct pmcgate_unit *unit, int status)
 }
 
 /* Reads all counters, then their controls. Returns 0 or -EREMOTE. */
-static int sample_flows(struct pmcgate_unit *unit, int clock_status)
+static inline int sample_flows(struct pmcgate_unit *unit, int clock_status)
 {
 	struct control_pair pair = { };
-	u64 raw[PMCGATE_MAX_FLOWS];
-	unsigned int i;
+	struct pmcgate_flow *flow;
 
-	for (i = 0; i < unit->recipe->nr_flows; i++)
-		if (unit->flows[i].counter)
-			raw[i] = pmcgate_counter_read(unit, unit->flows[i].counter);
+	for_each_flow(flow, unit)
+		if (flow->counter)
+			flow->raw = pmcgate_counter_read(unit, flow->counter);
 	unit->global_seen = 0;
-	for (i = 0; i < unit->recipe->nr_flows; i++) {
-		struct pmcgate_flow *flow = &unit->flows[i];
+	for_each_flow(flow, unit) {
 		struct pmcgate_counter *counter = flow->counter;
-		int err = flow->waiting ? 0 : -EBUSY;
+		int err;
 
-		if (counter)
-			err = pmcgate_counter_account(unit, counter, raw[i],
+		if (likely(counter))
+			err = pmcgate_counter_account(unit, counter, flow->raw,
 						      read_control(unit, &counter->control, &pair));
-		if (err)
-			err = recover(unit, flow, err);
-		if (err == -EREMOTE)
-			return err;
-		store_sample(unit, flow, err ?: clock_status);
+		else
+			err = flow->waiting ? 0 : -EBUSY;
+		flow->status = unlikely(err) ? recover(unit, flow, err) : clock_status;
+		if (unlikely(err) && flow->status == -EREMOTE)
+			return -EREMOTE;
 	}
 	return 0;
 }
 
-/* Gives each flow a new sample. Returns 0 or -EREMOTE. */
-static int sample_box(struct pmcgate_unit *unit)
+/* Brings each flow's figures and status up to date. Returns 0 or -EREMOTE. */
+int pmcgate_dram_sample(struct pmcgate_unit *unit)
 {
 	u64 ticket = atomic64_read(&last_ticket);
 	int status = pmcgate_clock_check(unit);
@@ -235,7 +223,7 @@ static int sample_box(struct pmcgate_unit *unit)
 
 	unit->sample_ticket = 0;
 	/* After a freeze, see to the counters too, so that the next count can succeed. */
-	if (!status || status == -ESTALE) {
+	if (likely(!status) || status == -ESTALE) {
 		if (sample_flows(unit, status))
 			return -EREMOTE;
 	} else {
@@ -244,48 +232,11 @@ static int sample_box(struct pmcgate_unit *unit)
 		if (status == -EREMOTE)
 			return status;
 		for_each_flow(flow, unit)
-			store_sample(unit, flow, status);
+			flow->status = status;
 	}
 	unit->sample_ticket = ticket;
 	unit->sample_time = unit->now;
 	return 0;
-}
-
-/*
- * Stores in @op the bytes of some flows, or their time on a counter, with the generation
- * and the time of the sample. The descriptor becomes a reader. Returns as hold.h says.
- */
-int pmcgate_dram_count(struct pmcgate_unit *unit, u16 *held, struct pmcgate_flow_range flows,
-		       u64 ticket, struct pmcgate_op *op)
-{
-	const struct pmcgate_flow *flow = unit->flows + flows.first, *end = flow + flows.count;
-	u32 generation = 0;
-	u64 value = 0;
-	int status = 0;
-
-	if (!(*held & BIT(PMCGATE_DRAM_SLOT))) {
-		if (!unit->nr_readers && !unit->at_home)
-			return -EREMOTE;
-		*held |= BIT(PMCGATE_DRAM_SLOT);
-		if (!unit->nr_readers++)
-			start_recipe(unit);
-	}
-	if (unit->sample_ticket < ticket && sample_box(unit))
-		return -EREMOTE;
-
-	for (; flow < end; flow++) {
-		value += op->address == PMCGATE_DRAM_COUNTED_NS ? flow->sample.counted_ns :
-								  flow->sample.bytes;
-		generation += flow->sample.generation;
-		status = flow->sample.status ?: status;
-	}
-	/* Counting again at once has to give a new baseline. */
-	if (status == -ESTALE)
-		unit->sample_ticket = 0;
-	op->value = value;
-	op->generation = generation;
-	op->time_ns = unit->sample_time;
-	return status;
 }
 
 /* For the timer, at home: samples the box, and gives the other half of the flows their turn. */
@@ -293,7 +244,7 @@ void pmcgate_dram_keep_alive(struct pmcgate_unit *unit)
 {
 	struct pmcgate_flow *flow;
 
-	sample_box(unit);
+	pmcgate_dram_sample(unit);
 	if (!pmcgate_dram_rotates(unit))
 		return;
 	for_each_flow(flow, unit) {

@@ -201,14 +201,12 @@ int pmcgate_hold_set_counter(struct pmcgate_unit *unit, u16 held, unsigned int s
 	       pmcgate_counter_set(unit, counter, value);
 }
 
-/* A register's raw value. A control of ours reads as its holders wrote it, without the mark. */
+/* The clock's or a control's raw value. A control of ours reads without the mark. */
 u64 pmcgate_hold_read(struct pmcgate_unit *unit, const struct pmcgate_register *reg)
 {
 	const struct pmcgate_counter *counter;
 	u64 raw;
 
-	if (pmcgate_is_counter(reg))
-		return pmcgate_read_counter(&unit->io, &unit->counters[reg->slot].reg);
 	if (reg->info.role == PMCGATE_ROLE_CLOCK)
 		return pmcgate_read_counter(&unit->io, &unit->clock.reg);
 	raw = pmcgate_read(&unit->io, reg->info.address);

@@ -52,19 +52,11 @@ struct pmcgate_unit *pmcgate_next_unit(unsigned int *id)
 	return NULL;
 }
 
-/*
- * The CPU that serves as @unit's home for a caller on CPU @here. An isolated CPU is
- * interrupted only if it is among the caller's @own, which may be NULL. Where there is
- * no CPU to send the work to, this returns @here. Needs preemption off.
- */
-int pmcgate_unit_cpu(const struct pmcgate_unit *unit, int here, const struct cpumask *own)
+/* For a box whose home is isolated: @here, or one of the caller's @own CPUs that is beside it. */
+int pmcgate_unit_stand_in_cpu(const struct pmcgate_unit *unit, int here, const struct cpumask *own)
 {
-	int cpu = READ_ONCE(unit->home);
+	int cpu;
 
-	if (cpu < 0)
-		return here;
-	if (!READ_ONCE(unit->isolated))
-		return cpu;
 	if (own && !pmcgate_unit_is_beside(unit, here))
 		for_each_cpu_and(cpu, own, cpu_online_mask)
 			if (pmcgate_unit_is_beside(unit, cpu))

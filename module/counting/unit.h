@@ -103,14 +103,6 @@ struct pmcgate_clock {
 	bool saw_traffic;	/* while it was silent, so the channel has memory after all */
 };
 
-/* A flow's figures at one sample. */
-struct pmcgate_flow_sample {
-	u64 bytes;
-	u64 counted_ns;
-	u32 generation;
-	int status;
-};
-
 /* One event of the DRAM recipe. Its figures are these plus those of its present counter. */
 struct pmcgate_flow {
 	struct pmcgate_counter *counter;
@@ -118,7 +110,8 @@ struct pmcgate_flow {
 	u64 counted_ns;
 	u32 generation;
 	bool waiting;		/* for its turn on the counters */
-	struct pmcgate_flow_sample sample;
+	int status;		/* at the last sample */
+	u64 raw;		/* its counter's value, during a sample */
 };
 
 /* Whether pmcgate_pce_flush() has been tried for the present operation. */
@@ -167,9 +160,10 @@ struct pmcgate_unit {
 	u64 global_seen;	/* the enable bits that were read */
 
 	u32 nr_readers;		/* descriptors that hold the DRAM recipe */
-	u64 sample_ticket;	/* calls up to this one may use the flows' samples */
+	u64 sample_ticket;	/* calls up to this one may use the last sample */
 	u64 sample_time;
-	struct pmcgate_flow *flows;
+	struct pmcgate_flow *flows, *flows_end;
+	u8 line_shift;		/* a flow counts 2^n bytes at a time */
 	struct pmcgate_clock clock;
 	struct pmcgate_control filters[PMCGATE_MAX_FILTERS];
 	struct pmcgate_counter counters[];
@@ -240,9 +234,24 @@ int pmcgate_units_init(void);
 void pmcgate_units_exit(void);
 void pmcgate_unit_publish(struct pmcgate_unit *unit, unsigned int id);
 struct pmcgate_unit *pmcgate_next_unit(unsigned int *id);
-int pmcgate_unit_cpu(const struct pmcgate_unit *unit, int here, const struct cpumask *own);
+int pmcgate_unit_stand_in_cpu(const struct pmcgate_unit *unit, int here, const struct cpumask *own);
 bool pmcgate_unit_call(struct pmcgate_unit *unit, const struct cpumask *own,
 		       void (*fn)(struct pmcgate_unit *unit, void *arg), void *arg);
 void pmcgate_unit_set_timer(struct pmcgate_unit *unit);
+
+/*
+ * The CPU that serves as @unit's home for a caller on CPU @here. An isolated CPU is
+ * interrupted only if it is among the caller's @own, which may be NULL. Where there is
+ * no CPU to send the work to, this returns @here. Needs preemption off, and no lock.
+ */
+static inline int pmcgate_unit_cpu(const struct pmcgate_unit *unit, int here,
+				   const struct cpumask *own)
+{
+	int cpu = READ_ONCE(unit->home);
+
+	if (unlikely(READ_ONCE(unit->isolated)))
+		return pmcgate_unit_stand_in_cpu(unit, here, own);
+	return cpu < 0 ? here : cpu;
+}
 
 #endif

@@ -12,7 +12,8 @@
 #define SPARE_OPS	4096
 
 /* Returns @result, or -EFAULT. */
-static int copy_results(const struct pmcgate_plan *plan, struct pmcgate_op __user *ops, int result)
+static inline int copy_results(const struct pmcgate_plan *plan, struct pmcgate_op __user *ops,
+			       int result)
 {
 	return copy_to_user(ops, plan->ops, array_size(plan->nr_ops, sizeof(*ops))) ? -EFAULT : result;
 }
@@ -30,7 +31,8 @@ static int copy_and_validate(struct pmcgate_plan *plan, struct pmcgate_op __user
 }
 
 /* Stores to each page of the array, so that a bad one is refused before any hardware is touched. */
-static bool array_is_writable(const struct pmcgate_plan *plan, struct pmcgate_op __user *ops)
+static inline bool array_is_writable(const struct pmcgate_plan *plan,
+				     struct pmcgate_op __user *ops)
 {
 	u8 __user *theirs = (u8 __user *)ops;
 	const u8 *ours = (const u8 *)plan->ops;
@@ -42,7 +44,7 @@ static bool array_is_writable(const struct pmcgate_plan *plan, struct pmcgate_op
 	return !put_user(ours[0], theirs);
 }
 
-static int run_and_copy(struct pmcgate_plan *plan, struct pmcgate_op __user *ops)
+static __always_inline int run_and_copy(struct pmcgate_plan *plan, struct pmcgate_op __user *ops)
 {
 	if (!array_is_writable(plan, ops))
 		return -EFAULT;

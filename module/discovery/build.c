@@ -8,6 +8,7 @@
 #include "counting/upkeep.h"
 #include "discovery/build.h"
 
+#define LINE_SHIFT	6
 #define ROTATION_MS	10
 #define LONGEST_NS	(3600 * NSEC_PER_SEC)
 
@@ -59,6 +60,8 @@ static int add_flows(struct pmcgate_unit *unit)
 	if (pmcgate_dram_rotates(unit))
 		unit->longest_period = msecs_to_jiffies(ROTATION_MS);
 	unit->flows = kcalloc(unit->recipe->nr_flows, sizeof(*unit->flows), GFP_KERNEL);
+	unit->flows_end = unit->flows + unit->recipe->nr_flows;
+	unit->line_shift = LINE_SHIFT - unit->recipe->half_lines;
 	return unit->flows ? 0 : -ENOMEM;
 }
 

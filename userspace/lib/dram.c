@@ -228,24 +228,33 @@ void pmcgate_reading_diff(const struct pmcgate_reading *start, const struct pmcg
 		traffic->status = PMCGATE_ESTIMATE;
 }
 
-enum pmcgate_status pmcgate__dram_status(const struct sampler *sampler,
-					 const struct pmcgate_reading *readings)
+static bool is_unpopulated_channel(const struct sampler *sampler,
+				   const struct pmcgate_reading *readings, size_t index)
 {
-	size_t count = sampler->nr_channels, parts = 0;
-	enum pmcgate_status total = PMCGATE_ABSENT;
-	struct row rows[count];
+	struct row rows[sampler->nr_channels];
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < sampler->nr_channels; i++) {
 		rows[i].place = place_of(&sampler->channels[i]);
 		rows[i].traffic.status = readings[i].status;
 	}
-	for (size_t i = 0; i < count; i++) {
+	return is_unpopulated(rows, sampler->nr_channels, index);
+}
+
+enum pmcgate_status pmcgate__dram_status(const struct sampler *sampler,
+					 const struct pmcgate_reading *readings)
+{
+	enum pmcgate_status total = PMCGATE_ABSENT;
+	bool first = true;
+
+	for (size_t i = 0; i < sampler->nr_channels; i++) {
 		enum pmcgate_status status = readings[i].status;
 
+		if (status == PMCGATE_ABSENT && is_unpopulated_channel(sampler, readings, i))
+			continue;
 		if (sampler->channels[i].flags & INEXACT)
 			status = worse(status, PMCGATE_ESTIMATE);
-		if (!is_unpopulated(rows, count, i))
-			total = parts++ ? status_sum(total, status) : status;
+		total = first || total == status ? status : status_sum(total, status);
+		first = false;
 	}
 	return total;
 }
