@@ -6,15 +6,18 @@
 #define FILLS_FROM_DRAM(event) \
 	.local_dram = SEL_CODE(event, 0x08), .remote_dram = SEL_CODE(event, 0x40)
 
+/* Event 3 is FLOPs. */
+#define ZEN .constraints = pmcgate_zen_constraints, .merged_event = 0x03
+
 static const struct pmcgate_core k10 = { .constraints = pmcgate_k10_constraints };
 static const struct pmcgate_core bulldozer = { .constraints = pmcgate_bulldozer_constraints };
-const struct pmcgate_core pmcgate_zen = { .constraints = pmcgate_zen_constraints };
+const struct pmcgate_core pmcgate_zen = { ZEN };
 static const struct pmcgate_core zen2 = {
-	FILLS_FROM_DRAM(0x43), .constraints = pmcgate_zen_constraints,
+	FILLS_FROM_DRAM(0x43), ZEN,
 };
 
 static const struct pmcgate_core zen3 = {
-	FILLS_FROM_DRAM(0x44), .constraints = pmcgate_zen_constraints,
+	FILLS_FROM_DRAM(0x44), ZEN,
 };
 
 /* The northbridge, later the data fabric. Bits 40:36 aim interrupts at a core. */

@@ -129,7 +129,7 @@ const struct pmcgate_constraint pmcgate_bulldozer_constraints[] = {
 };
 
 const struct pmcgate_constraint pmcgate_zen_constraints[] = {
-	EVENT(0x03, NONE),	/* FLOPs can exceed what one counter adds in a cycle */
-	EVENT(0xfff, NONE),	/* merges with the next counter, which may be the watchdog's */
+	EVENT(0x03, ONLY(0) | ONLY(2) | ONLY(4)),	/* FLOPs take the next counter too */
+	EVENT(0xfff, NONE),	/* Merge changes the counter below, which may be the watchdog's */
 	{ }
 };

@@ -25,6 +25,7 @@
 #define SEL_INTERRUPT		WL_BIT(20)	/* never writable: Linux takes it as an NMI */
 
 #define SEL_CODE(event, umask)	(((event) & 0xff) | (umask) << 8 | ((event) >> 8) * WL_BIT(32))
+#define SEL_AMD_MERGE		(SEL_EVENT | SEL_AMD_EVENT_HIGH)	/* event 0xfff */
 #define SEL_COUNTING		(SEL_EVENT | SEL_UMASK | SEL_EDGE | SEL_INVERT | SEL_THRESHOLD)
 
 #define PMCGATE_MAX_GENERAL	8	/* more would run into unrelated MSRs */
@@ -102,6 +103,7 @@ struct pmcgate_core {
 	__u64 local_dram;	/* a filter if the core has them, else a select */
 	__u64 remote_dram;
 	const struct pmcgate_constraint *constraints;
+	__u8 merged_event;	/* if not 0, this event takes a pair of counters */
 	__u8 need_ring0;	/* counters that stay at 0 if they count user mode alone */
 	__u8 filters_shared;	/* by the threads of a core: refused while SMT is on */
 };

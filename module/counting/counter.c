@@ -13,6 +13,7 @@
 
 #include "counting/control.h"
 #include "counting/counter.h"
+#include "counting/merge.h"
 
 /*
  * A reset shows as a step back only if the counter was higher than it can climb between
@@ -29,6 +30,9 @@ u8 pmcgate_counter_rate_shift(const struct pmcgate_unit *unit,
 {
 	if (unit->recipe && (counter->recipe || !counter->control.field))
 		return unit->recipe->rate_shift;
+	/* Half of a pair may add 255 a cycle. */
+	if (unit->core && unit->core->merged_event && !(counter->index & 1))
+		return 10;
 	return counter->reg.mask >> 40 ? 8 : 4;
 }
 
@@ -130,6 +134,8 @@ int pmcgate_counter_check_enables(struct pmcgate_unit *unit, struct pmcgate_coun
 		if (!(global & counter->global_bit))
 			return -ESTALE;
 	}
+	if (unlikely(counter->merged))
+		return pmcgate_control_check(unit, &counter[1].control);
 	return counter->filter ? pmcgate_control_check(unit, counter->filter) : 0;
 }
 
@@ -145,6 +151,8 @@ static int start_over(struct pmcgate_unit *unit, struct pmcgate_counter *counter
 	    pmcgate_counter_has_pebs(unit, counter)) {
 		counter->control.armed = false;
 		counter->generation++;
+		if (counter->merged)
+			pmcgate_merge_stop(unit, counter);
 	} else {
 		start_generation(unit, counter, raw);
 	}
@@ -215,6 +223,7 @@ int pmcgate_counter_arm(struct pmcgate_unit *unit, struct pmcgate_counter *count
 	struct pmcgate_control *control = &counter->control;
 	/* The mark acts on the comparison with a threshold, so it is harmless only without one. */
 	u64 mark = value & control->enable && !(value & SEL_THRESHOLD) ? unit->mark : 0;
+	bool merges = pmcgate_needs_merge(unit, value);
 	int err;
 
 	unit->was_slow = true;
@@ -226,9 +235,17 @@ int pmcgate_counter_arm(struct pmcgate_unit *unit, struct pmcgate_counter *count
 			return -EIO;
 		start_generation(unit, counter, raw);
 	}
+	err = merges ? pmcgate_merge_start(unit, counter) : 0;
+	if (err)
+		return err;
 	if (counter->bank->write_twice)
 		pmcgate_control_write(unit, control, value | mark);
 	err = pmcgate_control_arm(unit, control, value, mark);
+	if (counter->merged || merges) {
+		if (err || !merges)
+			pmcgate_merge_stop(unit, counter);
+		counter->merged = err ? counter->merged : merges;
+	}
 	if (err)
 		return err;
 	counter->filter = selected_filter(unit, counter);
@@ -250,7 +267,8 @@ int pmcgate_counter_resume(struct pmcgate_unit *unit, struct pmcgate_counter *co
 			return err;
 	}
 	if (counter->control.armed)
-		return pmcgate_enable(unit, counter->global_bit);
+		return pmcgate_enable(unit, counter->global_bit) ?:
+		       counter->merged ? pmcgate_merge_start(unit, counter) : 0;
 	return pmcgate_counter_save(unit, counter) ?:
 	       pmcgate_counter_arm(unit, counter, counter->control.value);
 }
@@ -282,4 +300,6 @@ void pmcgate_counter_restore(struct pmcgate_unit *unit, struct pmcgate_counter *
 	/* The next job on this CPU has no business with the last one's counts. */
 	if (pmcgate_control_restore(unit, &counter->control) && !unit->type)
 		pmcgate_counter_set(unit, counter, 0);
+	if (counter->merged)
+		pmcgate_merge_stop(unit, counter);
 }

@@ -6,6 +6,7 @@
 #include "counting/control.h"
 #include "counting/counter.h"
 #include "counting/hold.h"
+#include "counting/merge.h"
 
 /*
  * A unit has a timer, and its clock runs, only while something in it is held. The first
@@ -52,6 +53,8 @@ void pmcgate_slot_put(struct pmcgate_unit *unit, unsigned int slot)
 		else
 			pmcgate_control_restore(unit, control);
 		control->value = 0;
+		if (is_counter(slot))
+			unit->counters[slot].merged = false;
 	}
 	pmcgate_unit_put(unit);
 }
@@ -113,6 +116,14 @@ static int check_take(struct pmcgate_unit *unit, u16 held, unsigned int slot, u6
 		return -EBUSY;
 	if (slot < unit->nr_general && !has_room(unit, counter))
 		return -ENOSPC;
+	if (slot < unit->nr_general && pmcgate_is_upper_half(counter))
+		return -EBUSY;
+	if (slot < unit->nr_general && pmcgate_needs_merge(unit, value)) {
+		int err = pmcgate_merge_save(unit, counter);
+
+		if (err)
+			return err;
+	}
 
 	/* An outsider may have taken it since we last looked. That disarms it. */
 	if (control->armed) {
@@ -268,6 +279,8 @@ enum pmcgate_user pmcgate_hold_probe(struct pmcgate_unit *unit, u16 held, unsign
 
 	if (pmcgate_control_has_outsider(unit, control))
 		return PMCGATE_USER_OUTSIDE;
+	if (slot < unit->nr_general && pmcgate_is_upper_half(&unit->counters[slot]))
+		control = pmcgate_slot(unit, --slot);
 	if (held & BIT(slot))
 		return PMCGATE_USER_SELF;
 	return control->holders ? PMCGATE_USER_OTHER : PMCGATE_USER_NONE;
@@ -280,6 +293,7 @@ int pmcgate_hold_reclaim(struct pmcgate_unit *unit, unsigned int slot, u64 *recl
 	struct pmcgate_control *control = &counter->control;
 	u64 interrupt = counter->bank->interrupt << counter->index * counter->bank->field_bits;
 	bool is_perfs = !unit->type && (pmcgate_control_read(unit, control) & interrupt ||
+					pmcgate_merges_with_perf(unit, counter) ||
 					pmcgate_counter_has_pebs(unit, counter));
 
 	*reclaimed = !is_perfs && pmcgate_control_has_outsider(unit, control);

@@ -71,6 +71,7 @@ struct pmcgate_counter {
 	u8 index;		/* in its bank */
 	u8 rate_shift;		/* it adds at most 2^n a nanosecond */
 	bool recipe;		/* the DRAM recipe is among its holders */
+	bool merged;		/* its holders' event takes the next counter too: see merge.c */
 	bool preset;		/* we have set it high, and nobody has written it since */
 };
 

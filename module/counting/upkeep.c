@@ -5,6 +5,7 @@
 #include "counting/counter.h"
 #include "counting/dram.h"
 #include "counting/hold.h"
+#include "counting/merge.h"
 #include "counting/upkeep.h"
 
 /* Reads what is held, so that nothing wraps unseen. The generations carry what this finds. */
@@ -23,7 +24,8 @@ static void keep_alive(struct pmcgate_unit *unit, void *unused)
 	else
 		pmcgate_clock_check(unit);
 	for (i = 0; i < unit->nr_counters; i++)
-		if (unit->counters[i].control.armed && !unit->counters[i].recipe)
+		if (unit->counters[i].control.armed && !unit->counters[i].recipe &&
+		    !pmcgate_is_upper_half(&unit->counters[i]))
 			pmcgate_counter_update(unit, &unit->counters[i]);
 }
 

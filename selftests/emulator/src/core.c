@@ -99,7 +99,7 @@ void core_count(struct core *core, unsigned int event, uint64_t kernel, uint64_t
 	for (unsigned int n = 0; n < core->kind->general; n++) {
 		uint64_t select = core->general[n].control;
 
-		if (general_enabled(core, n) && select_event(select) == event)
+		if (general_enabled(core, n) && counter_counts(core, n, event))
 			advance(core, &core->general[n].value,
 				(select & SELECT_KERNEL ? kernel : 0) + (select & SELECT_USER ? user : 0),
 				n, select & SELECT_INTERRUPT);

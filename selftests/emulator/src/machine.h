@@ -240,6 +240,7 @@ void core_watch_overflow(struct core *core);
 void core_interrupt(struct core *core);
 uint64_t core_counter_bits(const struct core *core);
 unsigned int select_event(uint64_t select);
+bool counter_counts(const struct core *core, unsigned int n, unsigned int event);
 
 /* core-intel.c, core-amd.c */
 bool intel_msr(struct core *core, struct access *access);
