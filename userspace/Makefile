@@ -45,6 +45,9 @@ $(O)/tool/%.o: tool/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
+# A slow kernel would lower the roofs, and make every program look good.
+$(O)/tool/peak/kernels.o: COMPILE += -O2 -ffp-contract=fast
+
 $(O)/libpmcgate.a: $(LIB_OBJECTS)
 	@mkdir -p $(@D)
 	$(RM) $@

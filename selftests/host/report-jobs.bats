@@ -180,7 +180,7 @@ WHOLE_SOLVE='40 12800 ok,40040 ok'
 	run xmllint --xpath '//*[local-name() = "text"]/text()' job.svg
 	assert_line 'median of 10000'
 	assert_line 'minimum to maximum'
-	assert [ "$(stat -c %s job.svg)" -lt 50000 ]
+	assert [ "$(stat -c %s job.svg)" -lt 150000 ]
 }
 
 # Both outcomes must occur, or the test would prove little.

@@ -225,10 +225,13 @@ n8 missing -'
 		n1 0 2 4 0 100e6 rows=2 generation=2
 		n1 1 2 4 200e6 300e6 rows=2
 	END
-	paths() { xmllint --xpath '//*[*[local-name() = "title"]]/@d' "$1" | xargs; }
+	paths() { xmllint --xpath "//*[@id = '${2:-total}']/*[*[local-name() = 'title']]/@d" "$1" | xargs; }
 	# Given twice, as two ranks would. The axis ends at 350 MB/s, 370 points above y = 420.
 	pmcgate report --plot node.svg a.json a.json >/dev/null
 	assert_equal "$(paths node.svg)" 'd=M80 102.9H240M400 261.4H720'
+	# Their axes end at 250 and 120 MB/s.
+	assert_equal "$(paths node.svg reads)" 'd=M80 124.0H240M400 272.0H720'
+	assert_equal "$(paths node.svg writes)" 'd=M80 111.7H240M400 265.8H720'
 	pmcgate report --per socket --plot socket.svg a.json >/dev/null
 	assert_equal "$(paths socket.svg)" 'd=M80 142.5H240M400 281.2H720 d=M80 142.5H400V281.2H720'
 	run -125 pmcgate report --plot /dev/full a.json

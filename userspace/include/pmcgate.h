@@ -37,7 +37,7 @@ enum pmcgate_status {
 	PMCGATE_OFFLINE,	/* the CPU, or every CPU of the socket */
 	PMCGATE_FAILED,		/* the hardware does not answer */
 	PMCGATE_MIGRATED,	/* only in stored results: a thread changed CPU inside a region */
-	PMCGATE_SHARED,		/* only in stored results: threads in regions shared a CPU */
+	PMCGATE_SHARED,		/* FLOPs per byte, where other work shared the node */
 	PMCGATE_DISTURBED,	/* another tool took, reset or froze the counter */
 };
 

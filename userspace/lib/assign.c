@@ -13,6 +13,9 @@
 #include "assign.h"
 
 #define NONE		(-1)
+#define FIRST_ZEN_FAMILY 0x17
+#define AMD_SELECT_EVENT (SELECT_EVENT | 0xfULL << 32)
+#define ZEN_FLOPS	0x03
 #define OPS_PER_CORE	(2 * MAX_COUNTERS + MAX_FILTERS)
 
 /* One CPU's part in an assignment. */
@@ -22,6 +25,7 @@ struct attempt {
 	const struct pmcgate_op *ops;	/* its own, in the batch that ran last */
 	uint64_t chosen;		/* the events that get a counter in this round */
 	int8_t occupant[MAX_COUNTERS];
+	uint32_t paired;		/* the counters that this round gives to pairs */
 	uint32_t unfit[MAX_EVENTS];	/* the counters that cannot count an event */
 	uint32_t lost_counters;		/* taken from under us */
 	uint32_t lost_filters;
@@ -151,7 +155,7 @@ static bool choose_counter(struct attempt *attempt, size_t event, uint32_t *aske
 		}
 	}
 	for (size_t i = 0; i < nr_counters && choice == NONE; i++) {
-		if (*asked & BIT(i) || counter_offer(attempt, event, i) == REFUSED)
+		if ((*asked | attempt->paired) & BIT(i) || counter_offer(attempt, event, i) == REFUSED)
 			continue;
 		*asked |= BIT(i);
 		if (choose_counter(attempt, attempt->occupant[i], asked))
@@ -162,6 +166,54 @@ static bool choose_counter(struct attempt *attempt, size_t event, uint32_t *aske
 	attempt->occupant[choice] = (int8_t)event;
 	attempt->core->assignments[event].counter = (int8_t)choice;
 	return true;
+}
+
+/* From Zen on, FLOPs take an even counter, and the module joins the next one to it. */
+static bool takes_pair(const struct event_set *set, const struct core *core, size_t event)
+{
+	return set->node.gate->info.family >= FIRST_ZEN_FAMILY && strcmp(set->node.gate->info.vendor, "GenuineIntel") != 0 &&
+	       (core->encodings[event].select & AMD_SELECT_EVENT) == ZEN_FLOPS;
+}
+
+/* Takes counters[@even] and the one above it, if those that have chosen them can move. */
+static bool take_pair(struct attempt *attempt, size_t event, size_t even)
+{
+	const int8_t displaced[] = { attempt->occupant[even], attempt->occupant[even - 1] };
+	const struct attempt attempt_before = *attempt;
+	const struct core core_before = *attempt->core;
+
+	attempt->occupant[even] = attempt->occupant[even - 1] = (int8_t)event;
+	attempt->paired |= BIT(even) | BIT(even - 1);
+	attempt->core->assignments[event].counter = (int8_t)even;
+	attempt->core->assignments[event].filter = NONE;
+	for (size_t i = 0; i < ARRAY_SIZE(displaced); i++) {
+		uint32_t asked = 0;
+
+		if (displaced[i] != NONE && !choose_counter(attempt, displaced[i], &asked)) {
+			*attempt = attempt_before;
+			*attempt->core = core_before;
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool choose_pair(struct attempt *attempt, size_t event)
+{
+	const struct pmu *pmu = attempt->core->pmu;
+
+	for (enum offer wanted = SHARED; wanted < REFUSED; wanted++) {
+		/* The counters are listed from the highest down. */
+		for (size_t i = 1; i < pmu->nr_counters; i++) {
+			if (pmu->counters[i].index % 2 || pmu->counters[i - 1].index != pmu->counters[i].index + 1 ||
+			    attempt->paired & BIT(i) || counter_offer(attempt, event, i) != wanted)
+				continue;
+			if ((wanted == SHARED || user_of(attempt, i - 1) == PMCGATE_USER_NONE) &&
+			    take_pair(attempt, event, i))
+				return true;
+		}
+	}
+	return false;
 }
 
 static bool is_countable(const struct attempt *attempt, size_t event)
@@ -177,6 +229,7 @@ static void choose(const struct event_set *set, struct attempt *attempt)
 	struct core *core = attempt->core;
 
 	attempt->chosen = 0;
+	attempt->paired = 0;
 	memset(attempt->occupant, NONE, sizeof(attempt->occupant));
 	core->uncountable |= set->rejected;
 	core->error = core->pmu->nr_counters ? attempt->ops[0].status : -ENODEV;
@@ -186,7 +239,8 @@ static void choose(const struct event_set *set, struct attempt *attempt)
 
 		if (!(waiting_events(set, core) & BIT(event)))
 			continue;
-		if (choose_filter(attempt, event) && choose_counter(attempt, event, &asked))
+		if (takes_pair(set, core, event) ? choose_pair(attempt, event) :
+		    choose_filter(attempt, event) && choose_counter(attempt, event, &asked))
 			attempt->chosen |= BIT(event);
 		else if (!is_countable(attempt, event))
 			core->uncountable |= BIT(event);

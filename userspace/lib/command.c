@@ -38,6 +38,17 @@ void pmcgate__command_restart(struct command_counts *command)
 	command->start[PMCGATE_LAST] = command->start[PMCGATE_WHOLE] = command->end;
 }
 
+uint64_t pmcgate__command_cpu_ns(const struct command_counts *command)
+{
+	const struct command_sample *start = &command->start[PMCGATE_WHOLE], *end = &command->end;
+	uint64_t most_ns = end->children_ns - start->children_ns;
+
+	for (size_t event = 0; event < command->counters.nr_events; event++)
+		if (end->readings[event].enabled_ns > most_ns)
+			most_ns = end->readings[event].enabled_ns;
+	return most_ns;
+}
+
 bool pmcgate__command_escaped(const struct command_counts *command, size_t event)
 {
 	const struct command_sample *start = &command->start[PMCGATE_WHOLE], *end = &command->end;

@@ -28,6 +28,9 @@ void pmcgate__command_restart(struct command_counts *command);
 struct pmcgate_count pmcgate__command_count(const struct command_counts *command,
 					    enum pmcgate_window window, size_t event);
 
+/* Since the start. Where the command has ended, that includes its exec and its exit. */
+uint64_t pmcgate__command_cpu_ns(const struct command_counts *command);
+
 /* Whether the command has used CPU time that the event has not seen, and why that may be. */
 bool pmcgate__command_escaped(const struct command_counts *command, size_t event);
 #define ESCAPED_REASON \

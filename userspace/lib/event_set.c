@@ -10,7 +10,8 @@ int pmcgate__event_set_load(struct pmcgate *gate, const char *events, struct eve
 	int err;
 
 	*set = (struct event_set){ .node.gate = gate };
-	err = pmcgate__events_parse(events, &set->list);
+	err = pmcgate__events_parse(events, &set->list) ?:
+	      pmcgate__named_expand(&gate->info, &set->list, &set->named);
 	if (err || !set->list.count)
 		return err;
 	err = pmcgate__need_cores(gate) ?: pmcgate__node_load(gate, &set->node);
@@ -28,6 +29,7 @@ void pmcgate__event_set_free(struct event_set *set)
 	for (size_t i = 0; i < set->list.count; i++)
 		free(set->reasons[i]);
 	free(set->encodings);
+	free(set->named.raw_names);
 	free(set->list.text);
 	pmcgate__node_free(&set->node);
 	*set = (struct event_set){ 0 };
@@ -39,6 +41,7 @@ void pmcgate__event_set_encode(struct event_set *set, const struct pmu *pmu)
 
 	for_each_bit(event, countable_events(set)) {
 		int err = encodings[event].field ? 0 :
+			  pmcgate__figure_refuse(&set->node.gate->info, set->list.names[event]) ?:
 			  pmcgate__event_encode(&set->node, pmu, set->list.names[event],
 						&encodings[event]);
 
@@ -66,4 +69,17 @@ int pmcgate__event_error(const struct event_set *set, size_t event)
 	if (!set->errors[event])
 		return 0;
 	return fail(set->errors[event], "%s", set->reasons[event] ?: "out of memory");
+}
+
+int pmcgate__named_error(const struct event_set *set, size_t named)
+{
+	const struct named_event *event = &set->named.events[named];
+	int err = 0;
+
+	for (size_t term = 0; term < event->nr_terms && !err; term++)
+		err = pmcgate__event_error(set, event->terms[term].event);
+	if (err && event->nr_terms > 1)
+		return fail(err, "%s ('%s' takes %u events on this CPU)", pmcgate_error(),
+			    set->named.names[named], event->nr_terms);
+	return err;
 }

@@ -3,10 +3,11 @@
 #ifndef PMCGATE_EVENT_SET_H
 #define PMCGATE_EVENT_SET_H
 
-#include "event.h"
+#include "named.h"
 
 struct event_set {
-	struct event_list list;
+	struct named_events named;	/* what the user sees */
+	struct event_list list;		/* what is counted; all else here is indexed like it */
 	struct node node;		/* loaded only if there are core events */
 	struct encoding *encodings;	/* for each of its PMUs, one for each event */
 	uint64_t rejected;		/* the events that are not even tried */
@@ -42,5 +43,8 @@ void pmcgate__event_reject(struct event_set *set, size_t event, int err);
 
 /* Returns what was kept, with its message, or 0. */
 int pmcgate__event_error(const struct event_set *set, size_t event);
+
+/* The same for a named event: the first error among its terms. */
+int pmcgate__named_error(const struct event_set *set, size_t named);
 
 #endif /* PMCGATE_EVENT_SET_H */

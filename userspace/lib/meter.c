@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "figures.h"
 #include "meter.h"
 
 #define METER_FLAGS (PMCGATE_MULTIPLEX | PMCGATE_COMMAND | PMCGATE_BEST_EFFORT)
@@ -120,7 +121,7 @@ static int first_error(const struct pmcgate_meter *meter)
 	int err = 0;
 
 	for (size_t event = 0; event < meter->scope.nr_events && !err; event++)
-		err = pmcgate__event_error(&meter->set, event);
+		err = pmcgate__named_error(&meter->set, event);
 	return err ?: pmcgate_meter_error(meter, PMCGATE_WHOLE, DRAM_EVENT);
 }
 
@@ -132,8 +133,8 @@ static int set_up(struct pmcgate_meter *meter, const char *events, const uint32_
 	uint64_t counted;
 	size_t most_ops;
 
-	meter->scope.events = list->count ? list->names : NULL;
-	meter->scope.nr_events = list->count;
+	meter->scope.events = list->count ? meter->set.named.names : NULL;
+	meter->scope.nr_events = meter->set.named.count;
 	if (!err && list->dram)
 		err = add_channels(meter);
 	if (!err && list->count && flags & PMCGATE_COMMAND)
@@ -258,18 +259,15 @@ static struct pmcgate_count count_of(const struct cpu_state *cpu_state, enum pmc
 	return count;
 }
 
-int pmcgate_meter_count(const struct pmcgate_meter *meter, enum pmcgate_window window,
-			const char *name, int socket, int cpu, struct pmcgate_count *count)
+static int count_event(const struct pmcgate_meter *meter, enum pmcgate_window window, size_t event,
+		       int socket, int cpu, struct pmcgate_count *count)
 {
-	int event = pmcgate__events_find(&meter->set.list, name);
 	size_t first = 0, end = is_window(window) ? meter->scope.nr_cpus : 0;
 	struct pmcgate_count sum = { 0 };
 	struct tally tally = { 0 };
 	size_t measured = 0;
 
 	*count = NO_COUNT(PMCGATE_UNCOUNTED);
-	if (event < 0)
-		return fail(-ENOENT, "'%s' is not among the meter's core events", name);
 	if (!meter->scope.nr_cpus && is_window(window) && socket == PMCGATE_ALL && cpu == PMCGATE_ALL) {
 		if (meter->command)
 			*count = pmcgate__command_count(meter->command, window, event);
@@ -307,10 +305,36 @@ int pmcgate_meter_count(const struct pmcgate_meter *meter, enum pmcgate_window w
 	return 0;
 }
 
+int pmcgate_meter_count(const struct pmcgate_meter *meter, enum pmcgate_window window,
+			const char *name, int socket, int cpu, struct pmcgate_count *count)
+{
+	int named = pmcgate__named_find(&meter->set.named, name);
+	const struct named_event *event;
+
+	*count = NO_COUNT(PMCGATE_UNCOUNTED);
+	if (named < 0)
+		return fail(-ENOENT, "'%s' is not among the meter's core events", name);
+	event = &meter->set.named.events[named];
+	for (size_t term = 0; term < event->nr_terms; term++) {
+		struct pmcgate_count part;
+		int err = count_event(meter, window, event->terms[term].event, socket, cpu, &part);
+
+		if (err)
+			return err;
+		pmcgate__named_add(count, event, term, &part);
+	}
+	return 0;
+}
+
+uint64_t pmcgate__meter_command_ns(const struct pmcgate_meter *meter)
+{
+	return meter->command ? pmcgate__command_cpu_ns(meter->command) : 0;
+}
+
 int pmcgate_meter_error(const struct pmcgate_meter *meter, enum pmcgate_window window,
 			const char *name)
 {
-	int event = pmcgate__events_find(&meter->set.list, name);
+	int named = pmcgate__named_find(&meter->set.named, name);
 	struct pmcgate_count count;
 	int err;
 
@@ -320,11 +344,13 @@ int pmcgate_meter_error(const struct pmcgate_meter *meter, enum pmcgate_window w
 	/* It may have been given a counter since the start. */
 	if (err || (count.status < PMCGATE_PARTIAL && count.interval_ns))
 		return err;
-	if (meter->set.errors[event])
-		return pmcgate__event_error(&meter->set, event);
+	err = pmcgate__named_error(&meter->set, named);
+	if (err)
+		return err;
 	if (count.status == PMCGATE_UNCOUNTED && count.interval_ns)
 		return fail(-EAGAIN, NO_TURN_REASON);
-	if (meter->command && pmcgate__command_escaped(meter->command, event))
+	if (meter->command &&
+	    pmcgate__command_escaped(meter->command, meter->set.named.events[named].terms[0].event))
 		return fail(-ECHILD, ESCAPED_REASON);
 	return 0;
 }

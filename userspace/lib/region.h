@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 #include "dram.h"
+#include "figures.h"
 #include "host.h"
 #include "region_start.h"
 #include "task.h"
@@ -32,10 +33,33 @@ struct totals {
 	struct task_reading *events;
 };
 
+/* The least and the most that any one thread has of some quantity. */
+struct range {
+	uint64_t least;
+	uint64_t most;		/* PMCGATE_NO_VALUE if a thread has no value */
+};
+
+/* How a region's work is spread over the threads that have ended a call. */
+struct spread {
+	uint32_t threads;
+	pid_t slowest;
+	struct range ticks, calls;
+	struct range *events;	/* of each named event */
+};
+
+struct region_load {
+	int64_t busy_ns;	/* the process's in all visits, and that of others up to .probe */
+	uint64_t pending_ns;	/* the time inside since then */
+	struct load_probe probe;
+	uint64_t entry_ns, entry_own_ns;
+	bool blind;		/* a probe has failed */
+};
+
 /* One thread's use of one region. */
 struct slot {
 	const char *literal;	/* an address that always holds its name, or NULL */
 	struct region *region;
+	pid_t tid;
 	uint32_t depth;		/* calls begun and not ended; only the outermost is measured */
 	uint32_t opening;	/* the thread's, when the open call began */
 	bool visiting;		/* it is among the region's threads inside */
@@ -53,8 +77,7 @@ struct region {
 	struct region *next;	/* in the order of first use */
 	struct slot *slots;
 	struct totals exited;
-	uint32_t nr_exited;	/* threads */
-	uint64_t longest_exited;	/* ticks */
+	struct spread exited_spread;
 	bool abandoned;		/* by a thread that exited inside */
 
 	bool dram_stuck;	/* a thread jumped out of a sample, and dram_lock stays taken */
@@ -64,6 +87,7 @@ struct region {
 	bool owing;		/* a call has ended whose traffic is still in the open visit */
 	uint64_t visits;
 	uint64_t first_ns, last_ns;
+	struct region_load load;
 	struct pmcgate_reading *entry;	/* of each channel, when this visit began */
 	struct pmcgate_reading sums[];	/* of each channel, as the end of a span from zero */
 };
@@ -74,6 +98,7 @@ struct thread {
 	struct slot *buckets[NR_BUCKETS];
 
 	struct process *process PAGE_ALIGNED;
+	pid_t tid;
 	bool dram;
 	uint32_t opening;	/* how often its counters were opened */
 	struct slot *slots;
@@ -93,6 +118,11 @@ struct process {
 	const struct sampler *sampler;	/* NULL unless DRAM is counted */
 	char dram_reason[MESSAGE_SIZE];	/* why not, if it was asked for */
 	uint64_t start_tick, start_ns;
+	bool needs_load;	/* FLOPs and DRAM are both counted */
+
+	pthread_mutex_t probe_lock;	/* is only ever tried. It guards these three */
+	struct load_probe probe, earlier_probe;
+	struct load_probe last_probe;	/* for results */
 	struct process *parent;
 
 	pthread_mutex_t lock;	/* guards the rest, and the regions' slots and exited threads */
@@ -149,15 +179,29 @@ int pmcgate__visit_end(struct process *process, struct slot *slot);
 /* Takes the region's dram_lock, unless its holder is never going to give it back. */
 bool pmcgate__dram_lock(struct region *region);
 
+/*
+ * region_load.c. These need the region's dram_lock. The first may be slow, and comes
+ * before and after a visit's DRAM samples; the next two come between them.
+ */
+void pmcgate__load_probe(struct process *process, struct region_load *load);
+void pmcgate__load_enter(struct region_load *load);
+void pmcgate__load_leave(struct region_load *load);
+/* The node's busy CPU time in the visits so far. Returns false if that is not known. */
+bool pmcgate__load_busy(struct process *process, const struct region_load *load, int64_t *busy_ns);
+
 /* region_result.c. These need the process's lock. */
 struct summary {
 	struct pmcgate_region region;
 	uint64_t dram_start_ns;
 	bool unfinished;
-	struct pmcgate_count counts[MAX_EVENTS];
+	struct load load;
+	struct pmcgate_count counts[MAX_EVENTS];	/* of each named event */
+	pid_t slowest;
+	uint64_t all_threads_ns;
+	struct range thread_ns, thread_calls, thread_counts[MAX_EVENTS];
 };
 
-void pmcgate__summary_gather(const struct process *process, struct region *region,
+void pmcgate__summary_gather(struct process *process, struct region *region,
 			     struct summary *summary);
 
 /* Why an event has no value, where its status alone does not say; else NULL. */
@@ -166,6 +210,9 @@ const char *pmcgate__summary_reason(const struct process *process, const struct 
 
 /* Adds @part, which its thread may be writing, to @sum. */
 void pmcgate__totals_add(struct totals *sum, const struct totals *part, size_t nr_events);
+
+/* Adds a slot that has ended a call. */
+void pmcgate__spread_add(const struct process *process, struct spread *spread, const struct slot *slot);
 
 /* region_report.c. These return text to free, or NULL. With a process, they need its lock. */
 enum save_reason {
@@ -176,8 +223,8 @@ enum save_reason {
 	NR_SAVE_REASONS
 };
 
-char *pmcgate__report_table(const struct process *process);
-char *pmcgate__report_json(const struct process *process, uint64_t save, enum save_reason reason);
+char *pmcgate__report_table(struct process *process);
+char *pmcgate__report_json(struct process *process, uint64_t save, enum save_reason reason);
 char *pmcgate__report_no_regions(void);
 
 /* region_save.c. All but the last need interruptions held off, and none the process's lock. */

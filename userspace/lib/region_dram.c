@@ -56,16 +56,24 @@ static void add_span(struct pmcgate_reading *sum, const struct pmcgate_reading *
 }
 
 /* A thread that is still alone inside may enter again, for a new sample. */
-static int enter(struct pmcgate *gate, struct slot *slot)
+static int enter(struct process *process, struct pmcgate *gate, struct slot *slot)
 {
 	struct region *region = slot->region;
+	int err;
 
 	region->inside += !slot->visiting;
 	slot->visiting = true;
-	return region->inside == 1 ? sample(gate, true, region->entry) : 0;
+	if (region->inside != 1)
+		return 0;
+	if (process->needs_load)
+		pmcgate__load_probe(process, &region->load);
+	err = sample(gate, true, region->entry);
+	if (process->needs_load)
+		pmcgate__load_enter(&region->load);
+	return err;
 }
 
-static int leave(struct pmcgate *gate, struct slot *slot)
+static int leave(struct process *process, struct pmcgate *gate, struct slot *slot)
 {
 	struct pmcgate_reading readings[gate->sampler->nr_channels];
 	struct region *region = slot->region;
@@ -75,24 +83,28 @@ static int leave(struct pmcgate *gate, struct slot *slot)
 	region->owing = --region->inside;
 	if (region->inside)
 		return 0;
+	if (process->needs_load)
+		pmcgate__load_leave(&region->load);
 	err = sample(gate, false, readings);
 	for (size_t i = 0; i < gate->sampler->nr_channels; i++)
 		add_span(&region->sums[i], &region->entry[i], &readings[i]);
 	if (!region->visits++)
 		region->first_ns = region->entry[0].time_ns;
 	region->last_ns = readings[0].time_ns;
+	if (process->needs_load)
+		pmcgate__load_probe(process, &region->load);
 	return err;
 }
 
-static int with_lock(const struct process *process, struct slot *slot,
-		     int (*step)(struct pmcgate *gate, struct slot *slot))
+static int with_lock(struct process *process, struct slot *slot,
+		     int (*step)(struct process *process, struct pmcgate *gate, struct slot *slot))
 {
 	int saved_errno = errno, cancel_state, err;
 	struct region *region = slot->region;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (pmcgate__dram_lock(region)) {
-		err = step(PEEK(process->gate), slot);
+		err = step(process, PEEK(process->gate), slot);
 		pthread_mutex_unlock(&region->dram_lock);
 	} else {
 		err = fail(-EDEADLK, "a signal handler jumped out of a call of the region '%s'",

@@ -76,6 +76,8 @@ static int set_up_counting(struct process *process)
 
 		pmcgate__dram_sample(process->gate, process->sampler, true, unused);
 	}
+	process->needs_load = process->sampler && pmcgate__figures_need_load(set->named.names, set->named.count);
+	pthread_mutex_init(&process->probe_lock, NULL);
 	return 0;
 }
 

@@ -28,10 +28,29 @@ static void put_reason(const char *label, enum pmcgate_status status, const char
 		reason ?: "");
 }
 
+static bool has_range(const struct summary *summary, size_t event)
+{
+	return summary->region.threads > 1 && has_value(summary->counts[event].status) &&
+	       summary->thread_counts[event].most != PMCGATE_NO_VALUE;
+}
+
+/* Returns false unless @figure is a ratio that follows from the process's events. */
+static bool ratio_of(const struct process *process, const struct summary *summary,
+		     const struct figure *figure, struct figure_value *value)
+{
+	const struct named_events *named = &process->set.named;
+	const struct measured measured = {
+		named->names, summary->counts, named->count,
+		process->set.list.dram ? &summary->region.dram : NULL, summary->load,
+	};
+
+	return figure_is_ratio(figure) && pmcgate__figure_of(figure, &measured, value);
+}
+
 /* A region around a parallel loop counts one thread of the team, so say whose the figures are. */
 static void put_events(const struct process *process, const struct summary *summary, FILE *out)
 {
-	const struct event_list *list = &process->set.list;
+	const struct named_events *list = &process->set.named;
 
 	if (list->count && summary->region.threads > 1)
 		fprintf(out, "  events of the %" PRIu32 " calling threads alone:\n",
@@ -51,8 +70,53 @@ static void put_events(const struct process *process, const struct summary *summ
 			fprintf(out, "  %s", pmcgate_status_name(count->status));
 		if (count->share < 1)
 			fprintf(out, " (counted %d%% of the time)", (int)(100 * count->share));
+		if (has_range(summary, i))
+			fprintf(out, "  (a thread: least %" PRIu64 ", mean %" PRIu64 ", most %" PRIu64 ")",
+				summary->thread_counts[i].least, count->value / summary->region.threads,
+				summary->thread_counts[i].most);
 		fputc('\n', out);
 	}
+}
+
+static void put_ratio(const struct figure *figure, struct figure_value value, struct load load, FILE *out)
+{
+	uint64_t thousandths = value.ratio < (double)(INT64_MAX / 1000) ? (uint64_t)(value.ratio * 1000 + 0.5) :
+									   PMCGATE_NO_VALUE;
+
+	if (value.status == PMCGATE_SHARED)
+		fprintf(out, LABEL " %20s  these threads had %d%% of the node's busy CPU time: other threads or programs ran too\n",
+			figure->name, "shared", (int)(100 * (double)load.counted_ns / (double)load.busy_ns));
+	else if (!has_value(value.status))
+		put_reason(figure->name, value.status, NULL, out);
+	else if (thousandths != PMCGATE_NO_VALUE)
+		fprintf(out, LABEL " %16" PRIu64 ".%03" PRIu64 "%s%s\n", figure->name, thousandths / 1000,
+			thousandths % 1000, value.status ? "  " : "",
+			value.status ? pmcgate_status_name(value.status) : "");
+}
+
+static void put_ratios(const struct process *process, const struct summary *summary, FILE *out)
+{
+	for_each_figure(figure) {
+		struct figure_value value;
+
+		if (ratio_of(process, summary, figure, &value))
+			put_ratio(figure, value, summary->load, out);
+	}
+}
+
+static void put_seconds(const char *label, uint64_t ns, FILE *out)
+{
+	fprintf(out, "%s %" PRIu64 ".%06" PRIu64 " s", label, ns / NS_PER_S, ns / 1000 % 1000000);
+}
+
+static void put_imbalance(const struct summary *summary, FILE *out)
+{
+	if (summary->region.threads < 2)
+		return;
+	put_seconds("  time of a thread: least", summary->thread_ns.least, out);
+	put_seconds(", mean", summary->all_threads_ns / summary->region.threads, out);
+	put_seconds(", most", summary->thread_ns.most, out);
+	fprintf(out, " in thread %d\n", summary->slowest);
 }
 
 static void write_table(const struct process *process, const char *name,
@@ -77,7 +141,9 @@ static void write_table(const struct process *process, const char *name,
 	put_bytes("DRAM total", dram->total_bytes, dram, out);
 	if (process->set.list.dram && !has_value(dram->status))
 		put_reason("DRAM", dram->status, process->sampler ? NULL : process->dram_reason, out);
+	put_imbalance(summary, out);
 	put_events(process, summary, out);
+	put_ratios(process, summary, out);
 }
 
 static json_t *json_value(uint64_t value)
@@ -105,10 +171,48 @@ static json_t *json_event(const struct process *process, const struct summary *s
 {
 	const struct pmcgate_count *count = &summary->counts[event];
 	const char *reason = pmcgate__summary_reason(process, summary, event);
+	const struct range *range = has_range(summary, event) ? &summary->thread_counts[event] : NULL;
 
-	return json_pack("{so ss so*}", "value", json_value(count->value),
+	return json_pack("{so ss so* so* so*}", "value", json_value(count->value),
 			 "status", pmcgate_status_name(count->status),
-			 "reason", reason ? json_text(reason) : NULL);
+			 "reason", reason ? json_text(reason) : NULL,
+			 "least", range ? json_value(range->least) : NULL,
+			 "most", range ? json_value(range->most) : NULL);
+}
+
+/* NULL if the events give none. */
+static json_t *json_ratios(const struct process *process, const struct summary *summary)
+{
+	json_t *ratios = NULL;
+
+	for_each_figure(figure) {
+		struct figure_value value;
+
+		if (!ratio_of(process, summary, figure, &value))
+			continue;
+		ratios = ratios ?: json_object();
+		json_object_set_new(ratios, figure->name,
+				    json_pack("{so? ss}", "value", json_real(value.ratio),
+					      "status", pmcgate_status_name(value.status)));
+	}
+	return ratios;
+}
+
+static json_t *json_threads(const struct summary *summary)
+{
+	return json_pack("{si so so so so}", "slowest", summary->slowest,
+			 "least_ns", json_value(summary->thread_ns.least),
+			 "sum_ns", json_value(summary->all_threads_ns),
+			 "least_calls", json_value(summary->thread_calls.least),
+			 "most_calls", json_value(summary->thread_calls.most));
+}
+
+static json_t *json_load_of(const struct summary *summary)
+{
+	if (!summary->load.window_ns)
+		return NULL;
+	return json_pack("{so sI}", "counted_ns", json_value(summary->load.counted_ns),
+			 "busy_ns", (json_int_t)summary->load.busy_ns);
 }
 
 /* Whose line this is: a report tells from it which lines it has twice, and which it lacks. */
@@ -147,19 +251,20 @@ static json_t *json_region(const struct process *process, const char *name,
 	const struct pmcgate_region *region = &summary->region;
 	json_t *events = json_object();
 
-	for (size_t i = 0; events && i < process->set.list.count; i++) {
-		if (json_object_set_new(events, process->set.list.names[i],
+	for (size_t i = 0; events && i < process->set.named.count; i++) {
+		if (json_object_set_new(events, process->set.named.names[i],
 					json_event(process, summary, i))) {
 			json_decref(events);
 			events = NULL;
 		}
 	}
-	return json_pack("{so so si so sb sb so* ss so}",
+	return json_pack("{so so si so sb sb so* ss so so* so so*}",
 			 "region", json_text(name), "calls", json_value(region->calls),
 			 "threads", region->threads, "elapsed_ns", json_value(region->time_ns),
 			 "too_short", region->too_short, "unfinished", summary->unfinished,
 			 "dram", process->set.list.dram ? json_dram(process, summary) : NULL,
-			 "scope", "thread", "events", events);
+			 "scope", "thread", "events", events, "ratios", json_ratios(process, summary),
+			 "per_thread", json_threads(summary), "load", json_load_of(summary));
 }
 
 static void mark_partial(struct summary *summary)
@@ -191,7 +296,7 @@ static char *text_close(struct text *text, int err)
 	return NULL;
 }
 
-char *pmcgate__report_json(const struct process *process, uint64_t save, enum save_reason reason)
+char *pmcgate__report_json(struct process *process, uint64_t save, enum save_reason reason)
 {
 	bool partial = reason < SAVE_FLUSH;
 	struct summary summary;
@@ -232,7 +337,7 @@ char *pmcgate__report_no_regions(void)
 	return text_close(&text, end_line(begin_line("no_regions", NULL), json_object(), text.out));
 }
 
-char *pmcgate__report_table(const struct process *process)
+char *pmcgate__report_table(struct process *process)
 {
 	struct summary summary;
 	struct text text;

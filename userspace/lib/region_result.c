@@ -8,7 +8,7 @@
 #define SHORT_CALL_NS	10000
 #define SHORT_VISIT_NS	1000000
 
-static void gather_dram(const struct process *process, struct region *region, bool pending,
+static void gather_dram(struct process *process, struct region *region, bool pending,
 			struct summary *summary)
 {
 	struct pmcgate_reading zero[process->sampler->nr_channels];
@@ -29,6 +29,8 @@ static void gather_dram(const struct process *process, struct region *region, bo
 		dram->time_ns = region->last_ns;
 		summary->dram_start_ns = region->first_ns;
 		summary->region.too_short |= dram->interval_ns / region->visits < SHORT_VISIT_NS;
+		if (process->needs_load && pmcgate__load_busy(process, &region->load, &summary->load.busy_ns))
+			summary->load.window_ns = dram->interval_ns;
 	}
 	pthread_mutex_unlock(&region->dram_lock);
 }
@@ -71,33 +73,78 @@ static struct pmcgate_count count_of(const struct process *process, const struct
 	return count;
 }
 
-void pmcgate__summary_gather(const struct process *process, struct region *region,
-			     struct summary *summary)
+static struct pmcgate_count named_count(const struct process *process, const struct totals *totals,
+					size_t named)
+{
+	const struct named_event *event = &process->set.named.events[named];
+	struct pmcgate_count sum = NO_COUNT(PMCGATE_UNCOUNTED);
+
+	for (size_t term = 0; term < event->nr_terms; term++) {
+		struct pmcgate_count part = count_of(process, totals, event->terms[term].event);
+
+		pmcgate__named_add(&sum, event, term, &part);
+	}
+	return sum;
+}
+
+static void range_add(struct range *range, uint64_t value, bool first)
+{
+	if (first || value < range->least)
+		range->least = value;
+	if (value > range->most)
+		range->most = value;
+}
+
+void pmcgate__spread_add(const struct process *process, struct spread *spread, const struct slot *slot)
+{
+	struct task_reading events[process->set.list.count + 1];
+	struct totals totals = { .events = events, .missing = process->set.rejected };
+	bool first = !spread->threads++;
+
+	memset(events, 0, sizeof(events));
+	pmcgate__totals_add(&totals, &slot->totals, process->set.list.count);
+	if (totals.ticks >= spread->ticks.most)
+		spread->slowest = slot->tid;
+	range_add(&spread->ticks, totals.ticks, first);
+	range_add(&spread->calls, totals.calls, first);
+	for (size_t i = 0; i < process->set.named.count; i++)
+		range_add(&spread->events[i], named_count(process, &totals, i).value, first);
+}
+
+void pmcgate__summary_gather(struct process *process, struct region *region, struct summary *summary)
 {
 	struct task_reading events[MAX_EVENTS] = { 0 };
 	struct totals totals = { .events = events, .missing = process->set.rejected };
 	struct pmcgate_region *result = &summary->region;
-	size_t nr_events = process->set.list.count;
-	uint64_t longest = region->longest_exited;
+	size_t nr_events = process->set.list.count, nr_named = process->set.named.count;
+	struct spread spread = region->exited_spread;
 
 	*summary = (struct summary){ .unfinished = region->abandoned };
-	result->threads = region->nr_exited;
+	spread.events = memcpy(summary->thread_counts, spread.events, nr_named * sizeof(*spread.events));
 	pmcgate__totals_add(&totals, &region->exited, nr_events);
 	for (const struct slot *slot = region->slots; slot; slot = slot->next) {
 		summary->unfinished |= PEEK(slot->depth) != 0;
 		if (!PEEK(slot->totals.calls))
 			continue;
+		pmcgate__spread_add(process, &spread, slot);
 		pmcgate__totals_add(&totals, &slot->totals, nr_events);
-		result->threads++;
-		if (PEEK(slot->totals.ticks) > longest)
-			longest = PEEK(slot->totals.ticks);
 	}
+	result->threads = spread.threads;
 	result->calls = totals.calls;
-	result->time_ns = ticks_to_ns(process, longest);
+	result->time_ns = ticks_to_ns(process, spread.ticks.most);
+	/* At one rate, so that the least, the mean and the most stay in order. */
+	summary->all_threads_ns = extrapolate(totals.ticks, spread.ticks.most ?: 1, result->time_ns);
+	summary->thread_ns.least = extrapolate(spread.ticks.least, spread.ticks.most ?: 1, result->time_ns);
+	summary->thread_ns.most = result->time_ns;
+	summary->thread_calls = spread.calls;
+	summary->slowest = spread.slowest;
+	for (size_t i = 0; i < nr_events; i++)
+		if (events[i].enabled_ns > summary->load.counted_ns)
+			summary->load.counted_ns = events[i].enabled_ns;
 	result->too_short = totals.calls &&
 			    ticks_to_ns(process, totals.ticks) / totals.calls < SHORT_CALL_NS;
-	for (size_t i = 0; i < nr_events; i++) {
-		summary->counts[i] = count_of(process, &totals, i);
+	for (size_t i = 0; i < nr_named; i++) {
+		summary->counts[i] = named_count(process, &totals, i);
 		summary->counts[i].time_ns = now_ns();
 		summary->counts[i].interval_ns = result->time_ns;
 	}
@@ -109,19 +156,24 @@ void pmcgate__summary_gather(const struct process *process, struct region *regio
 const char *pmcgate__summary_reason(const struct process *process, const struct summary *summary,
 				    size_t event)
 {
+	const struct named_event *named = &process->set.named.events[event];
+
 	if (summary->counts[event].status == PMCGATE_FAILED)
 		return "access was revoked, or the program closed the counters' descriptor in a call";
 	if (summary->counts[event].status != PMCGATE_UNCOUNTED)
 		return NULL;
-	return process->set.reasons[event] ?: summary->region.time_ns ? NO_TURN_REASON : NULL;
+	for (size_t term = 0; term < named->nr_terms; term++)
+		if (process->set.reasons[named->terms[term].event])
+			return process->set.reasons[named->terms[term].event];
+	return summary->region.time_ns ? NO_TURN_REASON : NULL;
 }
 
 /* With an @event, returns its index. */
-static int summarise_locked(const struct process *process, const char *name, const char *event,
+static int summarise_locked(struct process *process, const char *name, const char *event,
 			    struct summary *summary)
 {
 	struct region *region = name ? pmcgate__region_find(process, name) : NULL;
-	int index = event ? pmcgate__events_find(&process->set.list, event) : 0;
+	int index = event ? pmcgate__named_find(&process->set.named, event) : 0;
 
 	if (index < 0 && process->failure)
 		return fail(process->failure, "%s", process->failure_reason);

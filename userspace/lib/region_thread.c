@@ -26,7 +26,7 @@ __thread struct thread *pmcgate__thread;
 static pthread_key_t thread_key;
 static bool has_key;
 
-static void retire_slot(struct slot *slot, size_t nr_events)
+static void retire_slot(const struct process *process, struct slot *slot, size_t nr_events)
 {
 	struct region *region = slot->region;
 
@@ -34,9 +34,7 @@ static void retire_slot(struct slot *slot, size_t nr_events)
 	region->abandoned |= slot->depth != 0;
 	if (!slot->totals.calls)
 		return;
-	region->nr_exited++;
-	if (slot->totals.ticks > region->longest_exited)
-		region->longest_exited = slot->totals.ticks;
+	pmcgate__spread_add(process, &region->exited_spread, slot);
 	pmcgate__totals_add(&region->exited, &slot->totals, nr_events);
 }
 
@@ -44,7 +42,7 @@ static void retire_slot(struct slot *slot, size_t nr_events)
 static void remove_thread(struct thread *thread)
 {
 	for (struct slot *slot = thread->slots; slot; slot = slot->in_thread)
-		retire_slot(slot, thread->counters.nr_events);
+		retire_slot(thread->process, slot, thread->counters.nr_events);
 	list_remove(thread->process->threads, thread);
 	pmcgate__task_close(&thread->counters);
 	pmcgate__arena_free(&thread->arena);
@@ -134,6 +132,7 @@ static struct thread *add_thread(struct process *process)
 		return NULL;
 	}
 	thread->process = process;
+	thread->tid = (pid_t)syscall(SYS_gettid);
 	thread->dram = process->sampler;
 	open_counters(thread);
 	list_add(process->threads, thread);
@@ -153,16 +152,19 @@ static struct region *add_region(struct process *process, const char *name)
 {
 	size_t nr_channels = process->sampler ? process->sampler->nr_channels : 0;
 	size_t nr_events = process->set.list.count, name_size = strlen(name) + 1;
+	size_t nr_named = process->set.named.count;
 	struct region **bucket = &process->buckets[bucket_of(name)], *region;
 
 	region = pmcgate__arena_alloc(&process->arena, sizeof(*region) +
 				      2 * nr_channels * sizeof(*region->sums) +
-				      nr_events * sizeof(*region->exited.events) + name_size);
+				      nr_events * sizeof(*region->exited.events) +
+				      nr_named * sizeof(*region->exited_spread.events) + name_size);
 	if (!region)
 		return NULL;
 	region->entry = region->sums + nr_channels;
 	region->exited.events = (struct task_reading *)(region->entry + nr_channels);
-	region->name = memcpy(region->exited.events + nr_events, name, name_size);
+	region->exited_spread.events = (struct range *)(region->exited.events + nr_events);
+	region->name = memcpy(region->exited_spread.events + nr_named, name, name_size);
 	pthread_mutex_init(&region->dram_lock, NULL);
 
 	region->same_hash = *bucket;
@@ -183,6 +185,7 @@ static struct slot *add_slot(struct thread *thread, struct region *region)
 	if (!slot)
 		return NULL;
 	slot->region = region;
+	slot->tid = thread->tid;
 	slot->totals.events = slot->start + nr_events;
 	slot->totals.missing = thread->counters.missing;
 	slot->same_hash = *bucket;

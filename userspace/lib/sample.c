@@ -64,7 +64,7 @@ static void close_window(const struct pmcgate_meter *meter, struct cpu_state *cp
 {
 	cpu_state->start_ns[PMCGATE_LAST] = cpu_state->start_ns[OPEN_WINDOW];
 	cpu_state->start_ns[OPEN_WINDOW] = time_ns;
-	for (struct event_state *state = cpu_state->events; state < cpu_state->events + meter->scope.nr_events; state++) {
+	for (struct event_state *state = cpu_state->events; state < cpu_state->events + meter->set.list.count; state++) {
 		state->windows[PMCGATE_LAST] = state->windows[OPEN_WINDOW];
 		add_window_count(&state->windows[PMCGATE_WHOLE], &state->windows[OPEN_WINDOW]);
 		state->windows[OPEN_WINDOW] = (struct window_count){ 0 };
@@ -83,7 +83,7 @@ static bool record_cores(struct pmcgate_meter *meter, bool close)
 		struct pmcgate_op none = { .status = (int16_t)(core->error ?: -EBUSY) };
 		uint64_t time_ns = core->assigned && !op->status ? op->time_ns : now_ns();
 
-		for (size_t event = 0; event < meter->scope.nr_events; event++) {
+		for (size_t event = 0; event < meter->set.list.count; event++) {
 			if (core->assigned & BIT(event)) {
 				disturbed |= op_status(op) == PMCGATE_DISTURBED;
 				record_count(&cpu_state->events[event], op++);
@@ -189,7 +189,7 @@ int pmcgate_meter_restart(struct pmcgate_meter *meter)
 
 		cpu_state->start_ns[PMCGATE_LAST] = cpu_state->start_ns[OPEN_WINDOW];
 		cpu_state->start_ns[PMCGATE_WHOLE] = cpu_state->start_ns[OPEN_WINDOW];
-		for (size_t event = 0; event < meter->scope.nr_events; event++)
+		for (size_t event = 0; event < meter->set.list.count; event++)
 			memset(cpu_state->events[event].windows, 0, sizeof(cpu_state->events[event].windows));
 	}
 	return err;
@@ -221,7 +221,7 @@ int pmcgate_meter_rotate(struct pmcgate_meter *meter)
 
 		meter->to_release[i] = meter->cpu_states[i].rotates ? core->assigned : 0;
 		core->first = next_to_count(&meter->set, core);
-		for (size_t event = 0; event < meter->scope.nr_events && meter->cpu_states[i].rotates; event++)
+		for (size_t event = 0; event < meter->set.list.count && meter->cpu_states[i].rotates; event++)
 			meter->cpu_states[i].events[event].base.status = -ENODATA;
 	}
 	return reassign(meter);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event.h"
+#include "named.h"
 
 #define NR_NEAREST 3
 
@@ -77,6 +77,8 @@ int pmcgate_event_search(struct pmcgate *gate, const char *text, pmcgate_event_v
 				offer(name, describe(name), &search);
 		}
 	}
+	if (node.nr_pmus)
+		pmcgate__figures_visit(&gate->info, offer, &search);
 	if (node.nr_pmus == 1)
 		pmcgate__pfm_visit(offer, &search);
 	pmcgate__node_free(&node);

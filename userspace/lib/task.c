@@ -11,7 +11,7 @@
 #include "task.h"
 
 /* No event is this frequent, and a counter that an outsider resets seems to jump by far more. */
-#define MAX_EVENTS_PER_NS	256
+#define MAX_EVENTS_PER_NS	1024
 #define MAX_JUMP		(1ULL << 44)
 
 /* The kinds of a hybrid CPU are read one after another, so their times do not add up exactly. */

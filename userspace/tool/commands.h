@@ -9,10 +9,12 @@
 int cmd_check(const struct options *options);
 int cmd_export(const struct options *options);
 int cmd_list(const struct options *options);
+int cmd_peak(const struct options *options);
 int cmd_read(const struct options *options);
 int cmd_reclaim(const struct options *options);
 int cmd_report(const struct options *options);
 int cmd_revoke(const struct options *options);
+int cmd_roofline(const struct options *options);
 int cmd_run(const struct options *options);
 int cmd_status(const struct options *options);
 int cmd_verify(const struct options *options);

@@ -20,10 +20,21 @@ static const struct command commands[] = {
 		"  pmcgate run -e cycles,instructions,dram --per core -- ./app\n"
 		"  srun pmcgate run -I 1s -o out.%j/%h.%r.json -- ./app\n",
 	}, {
-		"report", cmd_report, "PGXRCJ", TAKES_WORDS, "[OPTION...] PATH...",
+		"roofline", cmd_roofline, "eoCJ", TAKES_COMMAND, "[OPTION...] [--] COMMAND...",
+		"say whether memory or arithmetic limits a command and each of its regions",
+		"  pmcgate roofline -- ./app\n"
+		"  srun pmcgate roofline -o out.%j/%h.%r.json -- ./app\n",
+	}, {
+		"peak", cmd_peak, "CJ", TAKES_NOTHING, "[OPTION...]",
+		"measure and keep the DRAM bandwidth and FLOP/s that these CPUs can reach",
+		"  pmcgate peak\n"
+		"  srun --ntasks-per-node=1 --whole --cpu-bind=none pmcgate peak\n",
+	}, {
+		"report", cmd_report, "PGLXRCJ", TAKES_WORDS, "[OPTION...] PATH...",
 		"merge the JSON results of many ranks and nodes",
 		"  pmcgate report out.4711\n"
-		"  pmcgate report --per socket --plot job.svg out.4711\n",
+		"  pmcgate report --per socket --plot job.svg out.4711\n"
+		"  pmcgate report --roofline roofline.svg out.4711\n",
 	}, {
 		"export", cmd_export, "TIn", TAKES_NOTHING, "--textfile FILE [OPTION...]",
 		"keep Prometheus counters in a file for node_exporter",
@@ -79,6 +90,7 @@ static void overview(void)
 	     "  pmcgate                                      the same as 'pmcgate watch'\n"
 	     "  pmcgate run -- ./app                         bytes read and written while it runs\n"
 	     "  pmcgate run -e cycles,instructions -- ./app  core events\n"
+	     "  pmcgate roofline -- ./app                    is it memory-bound?\n"
 	     "  pmcgate check                                when something does not work\n\n"
 	     "See 'pmcgate COMMAND --help', 'pmcgate --version' and 'man pmcgate'.");
 }

@@ -19,6 +19,8 @@ const char *status_advice(enum pmcgate_status status)
 		return "the CPU, or every CPU of the socket, is offline";
 	case PMCGATE_FAILED:
 		return "the counters do not answer; see 'pmcgate check'";
+	case PMCGATE_SHARED:
+		return "DRAM traffic is the whole node's, so FLOPs per byte need the counted threads to have 90% of its busy CPU time";
 	case PMCGATE_DISTURBED:
 		return "another tool, such as perf or PCM, took or froze the counters; see 'pmcgate status'";
 	default:
@@ -161,7 +163,10 @@ int measure_start(struct measure *measure)
 	}
 	if (measure->scope->multiplexed)
 		measure->next_turn_ns = now_ns() + PMCGATE_ROTATE_NS;
-	return pmcgate_meter_restart(measure->meter) ? fail("%s", pmcgate_error()) : 0;
+	if (pmcgate_meter_restart(measure->meter))
+		return fail("%s", pmcgate_error());
+	load_meter_restart(&measure->load, measure->meter);
+	return 0;
 }
 
 int measure_sample(struct measure *measure)
@@ -172,6 +177,7 @@ int measure_sample(struct measure *measure)
 
 	if (pmcgate_meter_sample(measure->meter))
 		return fail("%s", pmcgate_error());
+	load_meter_sample(&measure->load, measure->meter);
 
 	/* The rows of a sample share one time, by which scripts group them. */
 	if (scope->nr_channels) {

@@ -3,6 +3,7 @@
 #ifndef TOOL_MEASURE_H
 #define TOOL_MEASURE_H
 
+#include "load.h"
 #include "row.h"
 
 struct measure {
@@ -16,6 +17,7 @@ struct measure {
 	size_t nr_places;
 	bool split;		/* every channel tells reads from writes */
 	bool bad_request;	/* failure() names a mistake in what was asked */
+	struct load_meter load;
 
 	uint64_t epoch_ns;	/* the time since 1970, less CLOCK_MONOTONIC */
 	uint64_t sampled_ns;	/* the end of the last sample, since 1970 */

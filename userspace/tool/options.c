@@ -24,6 +24,7 @@ static const struct option_spec {
 	{ 'E', "events", NULL, "list events instead of registers" },
 	{ 'T', "textfile", "FILE", "the .prom file to keep up to date; - prints it once" },
 	{ 'G', "plot", "FILE.svg", "also draw bandwidth over time" },
+	{ 'L', "roofline", "FILE.svg", "also draw the roofline" },
 	{ 'X', "expect", "HOSTS", "name those that have no results, out of node[01-16],gpu3" },
 	{ 'R', "regions", NULL, "only the regions" },
 	{ 'B', "bundle", "FILE", "also describe the node there, for a bug report; - prints it" },
@@ -38,6 +39,13 @@ static bool accepts(const struct command *command, const struct option_spec *spe
 	return spec->key == 'h' || strchr(command->accepts, spec->key);
 }
 
+static const char *help_of(const struct command *command, const struct option_spec *spec)
+{
+	if (spec->key == 'e' && streq(command->name, "roofline"))
+		return "flops (the default), flops-dp or flops-sp";
+	return spec->help;
+}
+
 static _Noreturn void help(const struct command *command)
 {
 	printf("Usage: pmcgate %s %s\n\n%c%s.\n\n", command->name, command->synopsis,
@@ -46,8 +54,8 @@ static _Noreturn void help(const struct command *command)
 		if (!accepts(command, spec))
 			continue;
 		printf(strchr(SHORT_KEYS, spec->key) ? "  -%c, " : "      ", spec->key);
-		printf("--%s %-*s %s\n", spec->name, 15 - (int)strlen(spec->name),
-		       spec->argument ? spec->argument : "", spec->help);
+		printf("--%s %-*s %s\n", spec->name, 16 - (int)strlen(spec->name),
+		       spec->argument ? spec->argument : "", help_of(command, spec));
 	}
 	printf("\nExamples:\n%s", command->examples);
 	exit(EXIT_SUCCESS);
@@ -138,6 +146,9 @@ static int apply(int key, char *argument, struct options *options)
 		break;
 	case 'G':
 		options->plot = argument;
+		break;
+	case 'L':
+		options->roofline = argument;
 		break;
 	case 'X':
 		options->expect = argument;

@@ -28,6 +28,7 @@ struct options {
 	const char *textfile;
 	const char *bundle;
 	const char *plot;
+	const char *roofline;
 	const char *expect;
 	bool multiplex;
 	bool list_events;

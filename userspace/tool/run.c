@@ -5,7 +5,9 @@
 
 #include "commands.h"
 #include "destination.h"
+#include "peak/cache.h"
 #include "process.h"
+#include "run.h"
 #include "show.h"
 #include "show_records.h"
 
@@ -23,7 +25,7 @@ struct run {
 	bool lacking;		/* that, or DRAM is not measured or the results are not stored */
 };
 
-static bool in_job(void)
+bool run_is_in_job(void)
 {
 	return pmcgate_job() || pmcgate_rank() >= 0;
 }
@@ -111,10 +113,10 @@ static void prepare(struct run *run)
 
 	if (measure_open(&run->measure, options))
 		reason = text_of("%s", failure());
-	if (run->measure.bad_request && !in_job())
+	if (run->measure.bad_request && !run_is_in_job())
 		die("%s", failure());
 	if (options->output && destination_open(&run->out, options->output)) {
-		if (!in_job())
+		if (!run_is_in_job())
 			die("%s", failure());
 		complain("%s; the results go to standard error", failure());
 	}
@@ -135,18 +137,17 @@ static void prepare(struct run *run)
 	free(reason);
 }
 
-int cmd_run(const struct options *options)
+int run_command(const struct options *options, const struct peak *peaks, size_t nr_peaks)
 {
 	static struct run run;
 	int status;
 
-	if (!options->command)
-		die("run needs a command, as in 'pmcgate run -- ./app'");
-	measure_check_options(options);
 	run.options = options;
 	run.out =
 		(struct out){ .file = stderr, .path = "standard error", .format = options->format };
 	prepare(&run);
+	if (nr_peaks)
+		show_add_peaks(&run.show, peaks, nr_peaks);
 	child_start(options->command);
 
 	if (!run.failed && follow(&run))
@@ -162,5 +163,21 @@ int cmd_run(const struct options *options)
 	}
 
 	/* Launchers and batch scripts end a job when one part of it fails. */
-	return run.lacking && !status && !in_job() ? EXIT_TOOL : status;
+	return run.lacking && !status && !run_is_in_job() ? EXIT_TOOL : status;
+}
+
+int cmd_run(const struct options *options)
+{
+	struct peak *peaks = NULL;
+	size_t nr_peaks = 0;
+	int status;
+
+	if (!options->command)
+		die("run needs a command, as in 'pmcgate run -- ./app'");
+	measure_check_options(options);
+	if (options->format == FORMAT_JSON && options->events && strcasestr(options->events, "flops"))
+		peaks = cache_load_for_caller(&nr_peaks);
+	status = run_command(options, peaks, nr_peaks);
+	free(peaks);
+	return status;
 }

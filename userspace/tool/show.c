@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include "../common/launch.h"
+#include "neighbours.h"
+#include "process.h"
 #include "show.h"
 #include "show_records.h"
 #include "show_tables.h"
@@ -30,10 +33,23 @@ void show_init(struct show *show, const struct measure *measure, struct out *out
 		groups[show->nr_groups++] = (struct group){ PMCGATE_ALL, PMCGATE_ALL };
 }
 
+void show_add_peaks(struct show *show, const struct peak *peaks, size_t count)
+{
+	struct unit_set *cpus = own_cpus();
+
+	show->roofs = peaks;
+	show->nr_roofs = count;
+	show->allowed_cpus = format_units(cpus);
+	free(cpus);
+}
+
 void show_free(struct show *show)
 {
 	free(show->figures);
 	free(show->groups);
+	free(show->allowed_cpus);
+	free(show->others);
+	free(show->crowd);
 }
 
 void show_reasons(struct show *show)
@@ -62,13 +78,32 @@ static void explain(struct show *show)
 	show->explained |= news;
 	for (enum pmcgate_status status = PMCGATE_OK; news >> status; status++)
 		if (news >> status & 1 && status_advice(status))
-			complain("%s: %s", pmcgate_status_name(status), status_advice(status));
+			complain("%s: %s", pmcgate_status_name(status),
+				 status == PMCGATE_SHARED && show->crowd ? show->crowd : status_advice(status));
+}
+
+/* Looking takes a moment, so only a run's last sample names the others. Ranks would name each other. */
+static void find_crowd(struct show *show)
+{
+	struct load load = load_meter_window(&show->measure->load, show->window);
+
+	free(show->crowd);
+	show->crowd = NULL;
+	if (!load.window_ns)
+		return;
+	if (show->final && !show->others && launch_from_environment().node_ranks < 2 &&
+	    show->measure->of_command && !had_the_node(load_meter_window(&show->measure->load, PMCGATE_WHOLE)))
+		show->others = neighbours_busiest();
+	if (!had_the_node(load))
+		show->crowd = neighbours_explain(load, show->measure->of_command ? "the command" : "this set of CPUs",
+						 show->others);
 }
 
 int show_sample(struct show *show, enum pmcgate_window window)
 {
 	show->window = window;
 	show->seen = 0;
+	find_crowd(show);
 	if (show->out->format == FORMAT_TABLE ? show_tables(show) : show_records(show))
 		return -1;
 	explain(show);

@@ -6,6 +6,8 @@
 #include "show_state.h"
 
 void show_init(struct show *show, const struct measure *measure, struct out *out, enum level per);
+/* For a run's first rows. They have to outlast it. */
+void show_add_peaks(struct show *show, const struct peak *peaks, size_t count);
 void show_free(struct show *show);
 int show_sample(struct show *show, enum pmcgate_window window);
 /* Says on standard error why events are not counted, once for each. */

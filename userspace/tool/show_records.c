@@ -5,8 +5,6 @@
 #include "../common/launch.h"
 #include "show_records.h"
 
-#define RATIO_DECIMALS	4
-
 /* Whose line this is: a report tells from it which jobs there are, and what they lack. */
 static void out_origin(struct out *out, pid_t pid)
 {
@@ -158,7 +156,7 @@ static void dram_record(struct show *show, struct place place)
 static void event_record(struct show *show, const struct figure *figure, struct group group)
 {
 	const struct measure *measure = show->measure;
-	struct value value = figure_value(measure, show->window, figure, group.socket, group.cpu);
+	struct figure_value value = figure_value(measure, show->window, figure, group.socket, group.cpu);
 	struct row row = {
 		.host = measure->host,
 		.place = { group.socket, PMCGATE_ALL, PMCGATE_ALL },
@@ -180,8 +178,8 @@ static void event_record(struct show *show, const struct figure *figure, struct 
 	out_text(out, "event", figure->name);
 	if (!has_value(value.status))
 		out_null(out, "value");
-	else if (figure->kind == FIGURE_RATIO)
-		out_real(out, "value", value.ratio, RATIO_DECIMALS);
+	else if (figure_is_ratio(figure))
+		out_real(out, "value", value.ratio, figure->kind == FIGURE_PER_BYTE ? PER_BYTE_DECIMALS : RATIO_DECIMALS);
 	else
 		out_int(out, "value", value.integer);
 	if (!has_value(value.status))
@@ -194,24 +192,57 @@ static void event_record(struct show *show, const struct figure *figure, struct 
 	if (out->format == FORMAT_JSON && figure->kind == FIGURE_COUNT && value.status >= PMCGATE_PARTIAL &&
 	    pmcgate_meter_error(measure->meter, show->window, figure->name))
 		out_text(out, "reason", pmcgate_error());
+	if (out->format == FORMAT_JSON && value.status == PMCGATE_SHARED)
+		out_text(out, "reason", show->crowd);
+	end_record(show);
+}
+
+/* What a report needs to judge FLOPs per byte, which it may do over all the ranks of the node. */
+static void load_record(struct show *show)
+{
+	struct load load = load_meter_window(&show->measure->load, show->window);
+	struct out *out = show->out;
+
+	result_begin(out, "load");
+	out_uint(out, "time_ns", show->measure->sampled_ns);
+	out_uint(out, "interval_ns", load.window_ns);
+	out_text(out, "host", show->measure->host);
+	out_uint(out, "counted_ns", load.counted_ns);
+	out_int(out, "busy_ns", load.busy_ns);
+	out_text(out, "others", show->others);
+	end_record(show);
+}
+
+static void peak_record(struct show *show, const struct peak *peak)
+{
+	result_begin(show->out, "peak");
+	out_text(show->out, "host", show->measure->host);
+	peak_out(show->out, peak);
+	out_text(show->out, "allowed_cpus", show->allowed_cpus);
 	end_record(show);
 }
 
 int show_records(struct show *show)
 {
-	const struct figure *end = show->figures + show->nr_figures;
-	bool remainder = show->nr_figures && end[-1].kind == FIGURE_REMAINDER;
+	const struct figure *end = show->figures + show->nr_figures, *of_node = show->figures;
+	bool with_load = show->out->format == FORMAT_JSON && show->measure->load.on && show->measure->of_command;
+	size_t nr_peaks = with_load && !show->nr_lines ? show->nr_roofs : 0;
 
-	show->nr_lines_after_sample = show->nr_lines + show->measure->nr_places +
-				      show->nr_groups * (show->nr_figures - remainder) + remainder;
+	/* Figures that take the node's traffic come last, and have one row. */
+	while (of_node < end && !figure_needs_dram(of_node))
+		of_node++;
+	show->nr_lines_after_sample = show->nr_lines + show->measure->nr_places + with_load + nr_peaks +
+				      show->nr_groups * (size_t)(of_node - show->figures) + (size_t)(end - of_node);
 	for (size_t i = 0; i < show->measure->nr_places; i++)
 		dram_record(show, show->measure->places[i]);
 	for (size_t i = 0; i < show->nr_groups; i++)
-		for (const struct figure *figure = show->figures; figure < end; figure++)
-			if (figure->kind != FIGURE_REMAINDER)
-				event_record(show, figure, show->groups[i]);
-	/* Remote reads land on other sockets, so only the node has a remainder. */
-	if (remainder)
-		event_record(show, &end[-1], (struct group){ PMCGATE_ALL, PMCGATE_ALL });
+		for (const struct figure *figure = show->figures; figure < of_node; figure++)
+			event_record(show, figure, show->groups[i]);
+	for (; of_node < end; of_node++)
+		event_record(show, of_node, (struct group){ PMCGATE_ALL, PMCGATE_ALL });
+	if (with_load)
+		load_record(show);
+	for (size_t i = 0; i < nr_peaks; i++)
+		peak_record(show, &show->roofs[i]);
 	return out_flush(show->out);
 }

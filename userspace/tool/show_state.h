@@ -4,6 +4,7 @@
 #define TOOL_SHOW_STATE_H
 
 #include "figures.h"
+#include "peak/roofs.h"
 
 /* The CPUs of a row of core events. Each may be PMCGATE_ALL. */
 struct group {
@@ -25,6 +26,12 @@ struct show {
 	bool final;
 	uint64_t nr_lines;		/* of JSON so far */
 	uint64_t nr_lines_after_sample;
+
+	const struct peak *roofs;	/* to store with a run's first rows */
+	size_t nr_roofs;
+	char *allowed_cpus;		/* of that run, as a list */
+	char *others;			/* what else ran in this sample, as far as it was seen; or NULL */
+	char *crowd;			/* why that leaves no FLOPs per byte; or NULL */
 
 	bool bars;			/* tables go to a terminal */
 	double peaks[2];		/* in MB/s: of a row, and of the node */

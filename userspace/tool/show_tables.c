@@ -89,10 +89,14 @@ static void dram_rows(struct show *show, const char *time)
 
 static void figure_cell(struct show *show, const struct figure *figure, struct group group)
 {
-	struct value value = figure_value(show->measure, show->window, figure, group.socket,
-					  group.cpu);
+	struct figure_value value = figure_value(show->measure, show->window, figure, group.socket,
+						 group.cpu);
 	char text[96], *at = text;
 
+	if (figure_needs_dram(figure) && show->nr_groups > 1 && group.socket != PMCGATE_ALL) {
+		out_raw(show->out, figure->heading, "-");
+		return;
+	}
 	show_note_event(show, value.status);
 	if (value.status == PMCGATE_ESTIMATE)
 		*at++ = '~';
@@ -126,7 +130,7 @@ static void figure_row(struct show *show, size_t first, struct group group)
 	else
 		out_text(show->out, "cores", group.socket < 0 ? "all" : name);
 	for (size_t i = first; i < MIN(first + FIGURES_ACROSS, show->nr_figures); i++)
-		if (show->figures[i].heading)
+		if (show->figures[i].kind != FIGURE_REMAINDER)
 			figure_cell(show, &show->figures[i], group);
 	out_end_row(show->out);
 }
@@ -141,7 +145,7 @@ static int end_table(struct show *show)
 
 static int figure_tables(struct show *show)
 {
-	for (size_t first = 0; first < show->nr_figures && show->figures[first].heading;
+	for (size_t first = 0; first < show->nr_figures && show->figures[first].kind != FIGURE_REMAINDER;
 	     first += FIGURES_ACROSS) {
 		for (size_t i = 0; i < show->nr_groups; i++)
 			figure_row(show, first, show->groups[i]);
@@ -153,7 +157,7 @@ static int figure_tables(struct show *show)
 	return 0;
 }
 
-static void comparison_row(struct show *show, const char *source, struct value value,
+static void comparison_row(struct show *show, const char *source, struct figure_value value,
 			   const char *remark)
 {
 	double megabytes = has_value(value.status) ? (double)value.integer / BYTES_PER_MB : NAN;
@@ -171,7 +175,7 @@ static int comparison_table(struct show *show)
 {
 	const struct measure *measure = show->measure;
 	struct row node = measure_row(measure, show->window, WHOLE_NODE);
-	struct value reads = {
+	struct figure_value reads = {
 		.integer = (int64_t)node.traffic.read_bytes,
 		.interval_ns = node.traffic.interval_ns,
 		.status = node.traffic.status,
@@ -181,7 +185,7 @@ static int comparison_table(struct show *show)
 	for (size_t i = 0; i < show->nr_figures; i++) {
 		struct figure figure = show->figures[i];
 		bool misses = streq(figure.name, "llc-miss-bytes");
-		struct value value;
+		struct figure_value value;
 
 		if (!misses && figure.kind != FIGURE_REMAINDER)
 			continue;

@@ -6,8 +6,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../../../userspace/tool/report/analysis.h"
+#include "../../../userspace/tool/report/chart.h"
 #include "../../../userspace/tool/report/gather.h"
 #include "../../../userspace/tool/report/nodes.h"
+#include "../../../userspace/tool/report/programs.h"
 #include "../../../userspace/tool/report/regions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -58,6 +61,7 @@ static void try_results(const char *bytes, size_t size)
 	struct out out = out_to_stdout((enum format)(size % (FORMAT_JSON + 1)));
 	int fd = memfd_create("input", 0);
 	struct summary *summaries;
+	struct points points;
 	size_t count;
 
 	if (pwrite(fd, bytes, size, 0) != (ssize_t)size)
@@ -69,12 +73,21 @@ static void try_results(const char *bytes, size_t size)
 	gather_finish();
 	steps_check_one_job();
 	steps_check_one_run();
+	programs_finish(size & 2);
+	regions_finish(size & 2);
 	summaries = merge_summaries(size & 1 ? PER_NODE : PER_SOCKET, &count);
 	for (size_t i = 0; i < count; i++)
 		assert(has_value(summaries[i].row.traffic.status) ||
 		       summaries[i].row.traffic.total_bytes == PMCGATE_NO_VALUE);
 	nodes_out(&out, summaries, count, !(size & 1));
-	regions_out(&out, size & 2);
+	regions_out(&out);
+	programs_out_events(&out);
+	out_finish(&out);
+	points = analysis_points(summaries, count);
+	points_out(&out, points.points, points.count);
+	analysis_out_imbalance(&out);
+	chart_write("/dev/null", points.points, points.count);
+	points_free(&points);
 	free(summaries);
 	gather_free();
 }

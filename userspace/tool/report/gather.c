@@ -7,6 +7,7 @@
 #include "gather.h"
 #include "merge.h"
 #include "plot.h"
+#include "programs.h"
 #include "regions.h"
 
 #define OPEN_DIRECTORIES	16
@@ -15,6 +16,7 @@
 
 /* Neither nftw() nor scan_file() passes a context. */
 static struct gathered gathered;
+static uint64_t only_since_ns;
 static struct stat output;	/* may lie among the results, and is still empty */
 static struct {
 	const char *path;
@@ -65,13 +67,47 @@ static int take_dram(const json_t *line)
 
 static int take_event(const json_t *line)
 {
+	bool adds_up = programs_want_event(line), is_new;
+	struct event_line event;
 	struct origin origin;
+
+	if ((adds_up && programs_parse_event(line, &event)) || add_run_line(line, &origin, &is_new))
+		return -1;
+	if (is_new && adds_up)
+		programs_add_event(&origin, &event);
+	gathered.nr_events += is_new && !adds_up;
+	return 0;
+}
+
+static int take_load(const json_t *line)
+{
+	const char *others = result_string(line, "others");
+	struct origin origin;
+	struct load load;
+	uint64_t pid;
 	bool is_new;
 
-	if (add_run_line(line, &origin, &is_new))
+	if (result_uint(line, "pid", &pid) || result_uint(line, "interval_ns", &load.window_ns) ||
+	    result_load(line, &load) || add_run_line(line, &origin, &is_new))
 		return -1;
-	gathered.nr_events += is_new;
+	if (is_new)
+		programs_add_load(&origin, load);
+	if (others)
+		points_add_others(origin.member->name, others);
 	return 0;
+}
+
+/* One that a run has stored, or one that `pmcgate peak` has printed. */
+static int take_peak(const json_t *line)
+{
+	struct origin origin = { 0 };
+	const char *host;
+	bool is_new;
+
+	if (result_text(line, "host", &host) ||
+	    (json_object_get(line, "pid") && add_run_line(line, &origin, &is_new)))
+		return -1;
+	return points_add_peak(line, host, origin.step);
 }
 
 static int take_start(const json_t *line)
@@ -131,6 +167,12 @@ static int take_report(const json_t *line)
 	return 0;
 }
 
+static bool started_here(const json_t *line)
+{
+	return streq(result_string(line, "host") ?: "", pmcgate_host()) &&
+	       json_integer_value(json_object_get(line, "started_unix_ns")) >= (json_int_t)only_since_ns;
+}
+
 static int take_line(const json_t *line, const char *type)
 {
 	static const struct {
@@ -140,6 +182,8 @@ static int take_line(const json_t *line, const char *type)
 		{ "dram", take_dram },
 		{ "region", take_region },
 		{ "event", take_event },
+		{ "load", take_load },
+		{ "peak", take_peak },
 		{ "start", take_start },
 		{ "failure", take_failure },
 		{ "no_regions", take_no_regions },
@@ -147,12 +191,23 @@ static int take_line(const json_t *line, const char *type)
 		{ "statistic", take_report },
 		{ "region_total", take_report },
 		{ "region_event", take_report },
+		{ "event_total", take_report },
+		{ "imbalance", take_report },
+		{ "roofline", take_report },
 	};
 
+	if (only_since_ns && !started_here(line))
+		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		if (streq(type, types[i].type))
 			return types[i].take(line);
 	return fail("'%.40s' is not a type of line that run, watch or regions write", type);
+}
+
+void gather_only_here(uint64_t since_unix_ns)
+{
+	only_since_ns = since_unix_ns;
+	steps_expect_nothing();
 }
 
 /* A negative @fd stands for a file that cannot be opened, with the reason in errno. */
@@ -221,7 +276,9 @@ struct gathered gather_finish(void)
 void gather_free(void)
 {
 	merge_free();
+	programs_free();
 	regions_free();
+	points_forget_peaks();
 	steps_free();
 	hosts_free();
 	gathered = (struct gathered){ 0 };

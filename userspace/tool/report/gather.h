@@ -7,9 +7,12 @@
 
 struct gathered {
 	size_t nr_files;
-	size_t nr_events;	/* lines of core events, which were left out */
+	size_t nr_events;	/* lines of events of CPUs, which were left out */
 	bool damaged;		/* the report is to end with a failure */
 };
+
+/* Takes only what was started on this host since then, as if that were a whole job. */
+void gather_only_here(uint64_t since_unix_ns);
 
 /* Reads one file. One that the user @named is expected to hold results. */
 void gather_file(int fd, const char *path, bool named);

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* Bandwidth over time as SVG: a line for each row of the report, or their spread if they are many. */
+/*
+ * Bandwidth over time as SVG: a line for each row of the report, or their spread if they are many.
+ * The total comes first, and below it reads and writes where every CPU tells them apart.
+ */
 #include <math.h>
 #include <sys/param.h>
 #include <time.h>
 
 #include "plot.h"
+#include "svg.h"
 
 #define NR_BINS		320
 #define MAX_LINES	200	/* more would only make a grey area */
 
 #define WIDTH		960
-#define HEIGHT		480
+#define HEIGHT		480	/* of a panel */
 #define LEFT		80
 #define TOP		50
 #define RIGHT		720
@@ -32,7 +36,7 @@ struct sample {
 	struct place place;
 	uint64_t start_ns;
 	uint64_t end_ns;
-	double rate;		/* NAN leaves a gap */
+	double rates[NR_DIRECTIONS];	/* NAN leaves a gap */
 };
 
 /* Overlapping ranks saw the same traffic, so a bin averages what falls into it. */
@@ -45,11 +49,13 @@ struct plot {
 	const struct summary *summaries;
 	size_t count;
 	struct bin (*bins)[NR_BINS];
+	enum direction direction;	/* of the panel that is being drawn */
 	double top_rate;
 	FILE *file;
 };
 
 static FILE *spool;
+static bool unsplit;
 static uint64_t first_ns = UINT64_MAX, last_ns;
 
 void plot_begin(void)
@@ -67,12 +73,11 @@ void plot_add(const struct node *node, const struct row *row)
 		.start_ns = row->traffic.time_ns - row->traffic.interval_ns,
 		.end_ns = row->traffic.time_ns,
 	};
-	double rates[NR_DIRECTIONS];
 
 	if (!spool || !row->traffic.interval_ns)
 		return;
-	row_rates(row, rates);
-	sample.rate = rates[BOTH];
+	row_rates(row, sample.rates);
+	unsplit |= isnan(sample.rates[READS]) && !isnan(sample.rates[BOTH]);
 	first_ns = MIN(first_ns, sample.start_ns);
 	last_ns = MAX(last_ns, sample.end_ns);
 	fwrite(&sample, sizeof(sample), 1, spool);
@@ -102,25 +107,26 @@ static void fill_bins(struct plot *plot)
 	double bin_ns = (double)(last_ns - first_ns) / NR_BINS;
 	struct sample sample;
 
+	memset(plot->bins, 0, plot->count * sizeof(*plot->bins));
 	if (fflush(spool) || ferror(spool) || fseek(spool, 0, SEEK_SET))
 		die("cannot write the plot's temporary file: %s", strerror(errno));
 	while (fread(&sample, sizeof(sample), 1, spool) == 1) {
 		const struct summary *summary = summary_of(plot, &sample);
 		double from = (double)(sample.start_ns - first_ns) / bin_ns;
 		double to = (double)(sample.end_ns - first_ns) / bin_ns;
+		double rate = sample.rates[plot->direction];
 
-		if (isnan(sample.rate) && lacking_for_good(summary->node, &sample.place))
-			sample.rate = 0;
+		if (isnan(rate) && lacking_for_good(summary->node, &sample.place))
+			rate = 0;
 		for (int i = (int)from; i < NR_BINS && i < to; i++) {
 			struct bin *bin = &plot->bins[summary - plot->summaries][i];
 			double overlap = MIN(to, i + 1) - MAX(from, i);
 
 			bin->weighted +=
-				(float)(overlap * sample.rate * (double)summary->nr_tracks);
+				(float)(overlap * rate * (double)summary->nr_tracks);
 			bin->weight += (float)overlap;
 		}
 	}
-	fclose(spool);
 }
 
 static double rate_at(const struct plot *plot, size_t line, int i)
@@ -145,6 +151,9 @@ static double tick_step(double range)
 
 static void draw_axes(struct plot *plot)
 {
+	static const char *const titles[NR_DIRECTIONS] = {
+		[READS] = "DRAM reads", [WRITES] = "DRAM writes", [BOTH] = "DRAM bandwidth, reads and writes together",
+	};
 	double seconds = (double)(last_ns - first_ns) / NS_PER_S, step = tick_step(plot->top_rate);
 	time_t start = (time_t)(first_ns / NS_PER_S);
 	char date[64] = "the start";
@@ -175,27 +184,18 @@ static void draw_axes(struct plot *plot)
 		"<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">seconds since %s</text>\n",
 		(LEFT + RIGHT) / 2, BOTTOM + 44, date);
 	fprintf(plot->file,
-		"<text x=\"%d\" y=\"%d\" font-size=\"16\">DRAM bandwidth, reads and writes, in MB/s</text>\n",
-		LEFT, TOP - 20);
-}
-
-static void write_escaped(FILE *file, const char *text)
-{
-	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-		if (strchr("<>&", *at))
-			fprintf(file, "&#%d;", *at);
-		else
-			fputc(*at < ' ' || *at > '~' ? '?' : *at, file);
+		"<text x=\"%d\" y=\"%d\" font-size=\"16\">%s, in MB/s</text>\n",
+		LEFT, TOP - 20, titles[plot->direction]);
 }
 
 static void write_label(FILE *file, const struct summary *summary)
 {
 	const struct row *row = &summary->row;
 
-	write_escaped(file, row->host);
+	svg_text(file, row->host, SIZE_MAX);
 	if (summary->node->step) {
 		fputs(" step ", file);
-		write_escaped(file, step_label(summary->node->step));
+		svg_text(file, step_label(summary->node->step), SIZE_MAX);
 	}
 	if (row->place.socket >= 0)
 		fprintf(file, " %s", place_name(row->place));
@@ -333,31 +333,37 @@ static void draw_lines(const struct plot *plot)
 	}
 }
 
+static void draw_panel(struct plot *plot, enum direction direction, int position)
+{
+	static const char *const ids[NR_DIRECTIONS] = { [READS] = "reads", [WRITES] = "writes", [BOTH] = "total" };
+
+	plot->direction = direction;
+	plot->top_rate = 1;
+	fill_bins(plot);
+	for (size_t line = 0; line < plot->count; line++)
+		for (int i = 0; i < NR_BINS; i++)
+			if (rate_at(plot, line, i) > plot->top_rate)
+				plot->top_rate = rate_at(plot, line, i);
+	fprintf(plot->file, "<g id=\"%s\" transform=\"translate(0 %d)\">\n", ids[direction], position * HEIGHT);
+	draw_axes(plot);
+	draw_lines(plot);
+	fputs("</g>\n", plot->file);
+}
+
 void plot_write(const char *path, const struct summary *summaries, size_t count)
 {
-	struct plot plot = { .summaries = summaries, .count = count, .top_rate = 1 };
-	bool lost;
+	struct plot plot = { .summaries = summaries, .count = count };
 
 	if (!last_ns)
 		die("nothing to plot: that takes the results of run or watch, best with -I");
 	plot.bins = zalloc(count, sizeof(*plot.bins));
-	fill_bins(&plot);
-	for (size_t line = 0; line < count; line++)
-		for (int i = 0; i < NR_BINS; i++)
-			if (rate_at(&plot, line, i) > plot.top_rate)
-				plot.top_rate = rate_at(&plot, line, i);
-
-	plot.file = fopen(path, "we");
-	if (!plot.file)
-		die("cannot write %s: %s", path, strerror(errno));
-	fprintf(plot.file,
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"13\">\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n", WIDTH, HEIGHT, WIDTH, HEIGHT);
-	draw_axes(&plot);
-	draw_lines(&plot);
-	fputs("</svg>\n", plot.file);
+	plot.file = svg_create(path, WIDTH, unsplit ? HEIGHT : NR_DIRECTIONS * HEIGHT);
+	draw_panel(&plot, BOTH, 0);
+	if (!unsplit) {
+		draw_panel(&plot, READS, 1);
+		draw_panel(&plot, WRITES, 2);
+	}
+	svg_close(plot.file, path);
+	fclose(spool);
 	free(plot.bins);
-	lost = ferror(plot.file);
-	if (fclose(plot.file) || lost)
-		die("cannot write %s: %s", path, strerror(errno));
 }

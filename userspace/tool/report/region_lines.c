@@ -56,32 +56,62 @@ static int read_events(json_t *events, struct region_line *line)
 
 	json_object_foreach(events, name, count) {
 		struct region_count *event = &line->events[line->nr_events++];
+		struct amount *amount = &event->amount;
 
 		event->name = keep_text(name);
 		event->reason = keep_text(result_string(count, "reason"));
+		amount->most = PMCGATE_NO_VALUE;
 		if (result_status(count, &event->status) ||
-		    (has_value(event->status) && result_uint(count, "value", &event->value)))
+		    (has_value(event->status) && result_uint(count, "value", &amount->value)) ||
+		    result_optional(count, "least", INT64_MAX, &amount->least) ||
+		    result_optional(count, "most", INT64_MAX, &amount->most))
 			return -1;
+		amount->sum = amount->value;
 	}
+	return 0;
+}
+
+static int read_spread(const json_t *json, struct region_line *line)
+{
+	const json_t *spread = json_object_get(json, "per_thread");
+	uint64_t threads = 0, slowest = 0;
+
+	if (!spread)
+		return 0;
+	if (result_optional(json, "threads", UINT32_MAX, &threads) ||
+	    result_optional(spread, "slowest", UINT32_MAX, &slowest) ||
+	    result_uint(spread, "least_ns", &line->elapsed_ns.least) ||
+	    result_uint(spread, "sum_ns", &line->elapsed_ns.sum) ||
+	    result_uint(spread, "least_calls", &line->calls.least) ||
+	    result_uint(spread, "most_calls", &line->calls.most))
+		return -1;
+	line->elapsed_ns.most = line->elapsed_ns.value;
+	line->calls.sum = line->calls.value;
+	line->has_spread = true;
+	line->threads = (uint32_t)threads;
+	line->slowest = (uint32_t)slowest;
 	return 0;
 }
 
 static int read_line_keys(const json_t *json, struct region_line *line)
 {
-	const json_t *dram = json_object_get(json, "dram");
+	const json_t *dram = json_object_get(json, "dram"), *load = json_object_get(json, "load");
 	struct row row = { .traffic = NO_TRAFFIC(PMCGATE_UNCOUNTED) };
 	const char *name;
 
-	if (result_text(json, "region", &name) || result_uint(json, "calls", &line->calls) ||
-	    result_uint(json, "elapsed_ns", &line->elapsed_ns) ||
+	if (result_text(json, "region", &name) || result_uint(json, "calls", &line->calls.value) ||
+	    result_uint(json, "elapsed_ns", &line->elapsed_ns.value) || read_spread(json, line) ||
+	    (load && result_load(load, &line->load)) ||
 	    result_optional(json, "save", INT64_MAX, &line->save) ||
 	    (json_object_get(json, "run") && result_hex(json, "run", &line->run)) ||
 	    (dram && read_dram(dram, &row, &line->span)))
 		return -1;
 	line->name = keep_text(name);
+	line->has_dram = dram;
 	line->dram = row.traffic;
 	line->dram_reason = keep_text(result_string(dram, "reason"));
 	line->partial = result_flag(json, "partial");
+	line->load.window_ns = load ? row.traffic.interval_ns : 0;
 	line->too_short = result_flag(json, "too_short");
 	line->unfinished = result_flag(json, "unfinished");
 	return read_events(json_object_get(json, "events"), line);
@@ -93,8 +123,8 @@ static bool is_new_unnumbered(const struct region_line *line)
 	struct process *process = line->origin.process;
 	size_t before = unnumbered.count;
 	char *key = text_of("%p %p %p %" PRIx64 " %" PRIx64 " %" PRIx64, (void *)line->origin.member,
-			    (void *)process, (const void *)line->name, line->calls, line->elapsed_ns,
-			    line->dram.total_bytes);
+			    (void *)process, (const void *)line->name, line->calls.value,
+			    line->elapsed_ns.value, line->dram.total_bytes);
 
 	names_get(&unnumbered, key, sizeof(char *));
 	free(key);

@@ -3,12 +3,12 @@
 #ifndef TOOL_REPORT_REGION_LINES_H
 #define TOOL_REPORT_REGION_LINES_H
 
-#include "steps.h"
+#include "imbalance.h"
 #include "track.h"
 
 struct region_count {
 	const char *name;
-	uint64_t value;
+	struct amount amount;
 	enum pmcgate_status status;
 	const char *reason;	/* why it has no value, or NULL */
 };
@@ -18,11 +18,16 @@ struct region_line {
 	const char *name;
 	uint64_t run;		/* the same in a program and its workers; 0 if not recorded */
 	uint64_t save;
-	uint64_t calls;
-	uint64_t elapsed_ns;
+	struct amount calls;
+	struct amount elapsed_ns;
+	bool has_spread;	/* over its threads, which version 0.1 did not record */
+	uint32_t threads;
+	uint32_t slowest;
+	struct load load;
 	bool partial;		/* saved while the process ran on */
 	bool too_short;
 	bool unfinished;
+	bool has_dram;		/* it was asked for */
 	struct pmcgate_traffic dram;
 	const char *dram_reason;
 	struct span span;

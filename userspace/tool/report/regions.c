@@ -26,14 +26,16 @@ struct failure {
 struct region {
 	char *name;
 	const struct group *group;
-	uint64_t processes;
 	uint64_t calls;
 	uint64_t longest_ns;
 	void *rank_blocks;
 	bool too_short;
 	bool unfinished;
 	struct names hosts;
-	struct names events;
+	struct totals totals;
+	bool has_dram;
+	bool has_spread;
+	struct imbalance time_imbalance, calls_imbalance;
 };
 
 /* The run from which each rank's lines came. */
@@ -46,13 +48,8 @@ struct region_host {
 	char *name;
 	uint64_t run;		/* of a program that has no rank */
 	struct track track;
-};
-
-struct region_event {
-	char *name;
-	uint64_t value;
-	uint64_t processes;
-	enum pmcgate_status status;
+	struct load load;	/* summed over its processes */
+	bool load_has_gaps;
 };
 
 static struct names groups;
@@ -94,6 +91,7 @@ int regions_add(const struct region_line *line)
 	struct group *group = group_of(line->origin.step);
 	struct region *region = names_get(&group->regions, line->name, sizeof(*region));
 	struct region_host *host = names_get(&region->hosts, line->origin.member->name, sizeof(*host));
+	struct worker worker = worker_of(&line->origin);
 
 	any_region = true;
 	region->group = group;
@@ -103,21 +101,27 @@ int regions_add(const struct region_line *line)
 		group->lacking = true;
 		return -1;
 	}
-	region->processes++;
-	region->calls += line->calls;
-	region->longest_ns = MAX(region->longest_ns, line->elapsed_ns);
+	region->totals.processes++;
+	region->calls += line->calls.value;
+	region->longest_ns = MAX(region->longest_ns, line->elapsed_ns.value);
 	region->too_short |= line->too_short;
 	region->unfinished |= line->unfinished;
 	track_add(&host->track, &line->dram, &line->span);
+	load_add(&host->load, line->load);
+	host->load_has_gaps |= !line->load.window_ns && line->calls.value;
+
+	worker.threads = line->threads;
+	worker.slowest = line->slowest;
+	region->has_dram |= line->has_dram;
+	region->has_spread |= line->has_spread;
+	imbalance_add(&region->time_imbalance, &worker, line->elapsed_ns);
+	imbalance_add(&region->calls_imbalance, &worker, line->calls);
 	regions_failure(group->step, line->origin.member->name, line->dram_reason);
 	/* A process that was killed in its first call leaves the others' counts partial, not void. */
-	for (size_t i = 0; i < line->nr_events && (line->calls || !line->partial); i++) {
+	for (size_t i = 0; i < line->nr_events && (line->calls.value || !line->partial); i++) {
 		const struct region_count *count = &line->events[i];
-		struct region_event *event = names_get(&region->events, count->name, sizeof(*event));
 
-		event->value += count->value;
-		event->processes++;
-		event->status = worse(event->status, count->status);
+		totals_add(&region->totals, count->name, &worker, count->amount, count->status);
 		regions_failure(group->step, line->origin.member->name, count->reason);
 	}
 	return 0;
@@ -212,7 +216,7 @@ static void out_region(struct out *out, const struct region *region)
 
 	begin_row(out, "region_total", region);
 	out_uint(out, "nodes", region->hosts.count);
-	out_uint(out, "processes", region->processes);
+	out_uint(out, "processes", region->totals.processes);
 	out_uint(out, "calls", region->calls);
 	if (out->format == FORMAT_TABLE) {
 		row_rates(&sum, rates);
@@ -239,22 +243,47 @@ static void out_region(struct out *out, const struct region *region)
 }
 
 /* CSV has one header, so there the events share the regions' columns. */
-static void out_event(struct out *out, const struct region *region, const struct region_event *event)
+static void begin_event(struct out *out, const struct region *region, const char *name)
 {
 	static const char *const unused[] = {
 		"nodes",      "processes",   "calls",	    "elapsed_ns",
 		"read_bytes", "write_bytes", "total_bytes", "warning",
 	};
-	enum pmcgate_status status = event->status;
 
-	if (region->group->lacking || event->processes < region->processes)
-		status = worse(status, PMCGATE_PARTIAL);
 	begin_row(out, "region_event", region);
 	for (size_t k = 0; out->format == FORMAT_CSV && k < ARRAY_SIZE(unused); k++)
 		out_null(out, unused[k]);
-	out_text(out, "event", event->name);
-	out_measured(out, "value", has_value(status) ? event->value : PMCGATE_NO_VALUE);
-	end_row(out, region, status);
+	out_text(out, "event", name);
+}
+
+struct ratio_row {
+	struct out *out;
+	const struct region *region;
+};
+
+static void out_ratio(const char *name, struct figure_value value, void *context)
+{
+	const struct ratio_row *row = context;
+
+	begin_event(row->out, row->region, name);
+	out_real(row->out, "value", value.ratio, RATIO_DECIMALS);
+	end_row(row->out, row->region, value.status);
+}
+
+static void out_events(struct out *out, const struct region *region)
+{
+	const struct total *total;
+
+	names_for_each(total, &region->totals.events) {
+		struct pmcgate_count count = total_count(&region->totals, total);
+
+		begin_event(out, region, total->name);
+		out_measured(out, "value", count.value);
+		end_row(out, region, count.status);
+	}
+	/* The results of version 0.1 give the report that they gave then. */
+	if (region->has_spread)
+		totals_visit_ratios(&region->totals, out_ratio, &(struct ratio_row){ out, region });
 }
 
 /* Ends a table that follows another. */
@@ -284,9 +313,12 @@ static void out_reasons(struct out *out)
 	finish_further_table(out);
 }
 
-void regions_out(struct out *out, bool per_step)
+#define for_each_region(region, group)		\
+	names_for_each(group, &groups)		\
+		names_for_each(region, &(group)->regions)
+
+void regions_finish(bool per_step)
 {
-	const struct region_event *event;
 	struct region *region;
 	struct group *group;
 
@@ -295,23 +327,80 @@ void regions_out(struct out *out, bool per_step)
 	names_for_each(group, &groups) {
 		find_reasons(group);
 		names_sort(&group->regions);
-		names_for_each(region, &group->regions)
-			out_region(out, region);
 	}
+	for_each_region(region, group) {
+		names_sort(&region->totals.events);
+		region->totals.lacking = group->lacking;
+	}
+}
+
+bool regions_show_steps(void)
+{
+	return with_steps;
+}
+
+void regions_out(struct out *out)
+{
+	const struct region *region;
+	const struct group *group;
+
+	for_each_region(region, group)
+		out_region(out, region);
 	if (out->format == FORMAT_TABLE)
 		out_finish(out);
-	names_for_each(group, &groups) {
-		names_for_each(region, &group->regions) {
-			names_sort(&region->events);
-			names_for_each(event, &region->events)
-				out_event(out, region, event);
-		}
-	}
+	for_each_region(region, group)
+		out_events(out, region);
 	if (out->format == FORMAT_TABLE)
 		finish_further_table(out);
 	else
 		out_finish(out);
 	out_reasons(out);
+}
+
+static struct subject subject_of(const struct region *region)
+{
+	return (struct subject){ region->name, with_steps ? region->group->step : NULL };
+}
+
+void regions_out_imbalance(struct out *out)
+{
+	const struct region *region;
+	const struct group *group;
+
+	for_each_region(region, group) {
+		enum pmcgate_status status = group->lacking ? PMCGATE_PARTIAL : PMCGATE_OK;
+
+		if (!region->has_spread)
+			continue;
+		imbalance_out(out, subject_of(region), TIME_QUANTITY, &region->time_imbalance, status);
+		imbalance_out(out, subject_of(region), CALLS_QUANTITY, &region->calls_imbalance, status);
+		totals_out_imbalance(out, subject_of(region), &region->totals);
+	}
+}
+
+static void add_point(struct points *points, const struct region *region)
+{
+	struct point *point = region->has_dram ? point_begin(points, subject_of(region), &region->totals) : NULL;
+	struct region_host *host;
+
+	if (!point)
+		return;
+	point->dram = region_traffic(region);
+	point->elapsed_ns = region->longest_ns;
+	if (region->too_short)
+		point->no_ratio = text_of("its calls are too short: measuring is a large part of them");
+	names_for_each(host, &region->hosts)
+		point_add_node(point, region->group->step, host->name, host->load_has_gaps ? (struct load){ 0 } : host->load,
+			       track_total(&host->track).interval_ns);
+}
+
+void regions_add_points(struct points *points)
+{
+	const struct region *region;
+	const struct group *group;
+
+	for_each_region(region, group)
+		add_point(points, region);
 }
 
 static void release_host(void *record)
@@ -325,7 +414,7 @@ static void release_region(void *record)
 
 	tdestroy(region->rank_blocks, free);
 	names_free(&region->hosts, release_host);
-	names_free(&region->events, NULL);
+	names_free(&region->totals.events, NULL);
 }
 
 static void release_group(void *record)

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* pmcgate report: reads the files, refuses what does not belong together, and prints. */
 #include "../commands.h"
+#include "analysis.h"
+#include "chart.h"
 #include "gather.h"
 #include "nodes.h"
 #include "plot.h"
+#include "programs.h"
 #include "regions.h"
 
 static struct gathered read_files(const struct options *options)
@@ -27,9 +30,35 @@ static struct gathered read_files(const struct options *options)
 	if ((options->per != PER_STEP && steps_check_one_job()) || steps_check_one_run())
 		die("%s", failure());
 	if (gathered.nr_events)
-		complain("left out %zu line%s of core events, since ranks may share cores; regions give events that add up",
+		complain("left out %zu line%s of core events, since they are those of CPUs, which ranks may share; without -p and --per core, run gives events that add up",
 			 gathered.nr_events, plural(gathered.nr_events));
+	if (options->regions)
+		programs_free();
+	programs_finish(options->per == PER_STEP);
+	regions_finish(options->per == PER_STEP);
 	return gathered;
+}
+
+/* What CSV has no columns for. @follows says that something stands above it. */
+static void out_analysis(struct out *out, const struct points *points, bool follows)
+{
+	bool table = out->format == FORMAT_TABLE;
+
+	if (out->format == FORMAT_CSV) {
+		if (programs_any())
+			complain("CSV has one header: --json gives the commands' events");
+		return;
+	}
+	if (programs_any()) {
+		if (table && follows)
+			putchar('\n');
+		programs_out_events(out);
+		out_finish(out);
+	}
+	if (table && points->count)
+		putchar('\n');
+	points_out(out, points->points, points->count);
+	analysis_out_imbalance(out);
 }
 
 int cmd_report(const struct options *options)
@@ -38,10 +67,11 @@ int cmd_report(const struct options *options)
 	struct gathered gathered = read_files(options);
 	bool sockets = options->per == PER_SOCKET, with_nodes;
 	struct summary *summaries;
+	struct points points;
 	size_t count;
 
-	if (!regions_any() && (options->regions || !merge_any())) {
-		regions_out(&out, false);
+	if (!regions_any() && (options->regions || (!merge_any() && !programs_any()))) {
+		regions_out(&out);
 		if (!gathered.damaged)
 			complain("found no %s in %zu file%s", options->regions ? "regions" : "results",
 				 gathered.nr_files, plural(gathered.nr_files));
@@ -58,11 +88,16 @@ int cmd_report(const struct options *options)
 	} else {
 		if (regions_any() && with_nodes && out.format == FORMAT_TABLE)
 			putchar('\n');
-		regions_out(&out, options->per == PER_STEP);
+		regions_out(&out);
 	}
+	points = analysis_points(summaries, count);
+	out_analysis(&out, &points, with_nodes || regions_any());
 	if (options->plot)
 		plot_write(options->plot, summaries, count);
+	if (options->roofline && chart_write(options->roofline, points.points, points.count))
+		die("no roofline to draw: %s", failure());
 
+	points_free(&points);
 	free(summaries);
 	gather_free();
 	return gathered.damaged ? EXIT_TOOL : EXIT_SUCCESS;

@@ -101,3 +101,13 @@ int result_place(const json_t *line, struct place *place)
 		return -1;
 	return result_index(line, "channel", &place->channel);
 }
+
+int result_load(const json_t *line, struct load *load)
+{
+	const json_t *busy = json_object_get(line, "busy_ns");
+
+	if (!json_is_integer(busy))
+		return fail("\"busy_ns\" is missing or not a whole number");
+	load->busy_ns = json_integer_value(busy);
+	return result_uint(line, "counted_ns", &load->counted_ns);
+}

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "../../common/load.h"
 #include "../row.h"
 
 int result_uint(const json_t *line, const char *key, uint64_t *value);
@@ -15,6 +16,8 @@ int result_text(const json_t *line, const char *key, const char **text);
 int result_status(const json_t *line, enum pmcgate_status *status);
 /* The status and the three volumes, which must agree. */
 int result_volumes(const json_t *line, struct row *row);
+/* "counted_ns" and "busy_ns". The window is the caller's to set. */
+int result_load(const json_t *line, struct load *load);
 int result_place(const json_t *line, struct place *place);
 
 static inline bool result_flag(const json_t *line, const char *key)

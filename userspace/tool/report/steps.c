@@ -11,6 +11,13 @@ struct names steps[NR_SOURCES];
 /* parse_hosts() passes no context. */
 static struct step *listing;
 
+static bool expect_nothing;
+
+void steps_expect_nothing(void)
+{
+	expect_nothing = true;
+}
+
 static void expect_host(const char *name)
 {
 	names_get(&listing->expected, name, sizeof(char *));
@@ -82,7 +89,9 @@ int steps_add(const json_t *line, enum source source, const char *path, struct o
 	    result_optional(line, "born_ns", INT64_MAX, &key.born_ns))
 		return -1;
 	step = step_of(line, source, path);
-	if (slurm_node && list && !names_find(&step->lists, list)) {
+	if (expect_nothing)
+		ranks = node_ranks = 0;
+	else if (slurm_node && list && !names_find(&step->lists, list)) {
 		listing = step;
 		if (parse_hosts(list, expect_host))
 			return -1;
@@ -211,7 +220,8 @@ static bool same_job(const struct step *a, const struct step *b)
 {
 	if (a->job || b->job)
 		return a->job && b->job && streq(a->job, b->job);
-	return streq(a->name ?: "", b->name ?: "");
+	/* 'pmcgate roofline -- mpirun' has the launch's regions in its own file. */
+	return streq(a->name ?: "", b->name ?: "") || (!a->name && a->has_nodes && !b->has_nodes && streq(a->path, b->path));
 }
 
 static char *describe_job(const struct step *step)

@@ -71,6 +71,9 @@ extern struct names steps[NR_SOURCES];
 /* Finds or adds the line's step, member and process. Returns 0, or -1 with failure(). */
 int steps_add(const json_t *line, enum source source, const char *path, struct origin *origin);
 
+/* Before the first line: ranks and hosts that have no results are not missed. */
+void steps_expect_nothing(void);
+
 /* After the last line: sorts the steps, and finds what each lacks. */
 void steps_finish(void);
 
