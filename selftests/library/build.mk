@@ -26,3 +26,5 @@ $(LIBRARY_DIR)/%-tsan: $(LIBRARY_DIR)/%.o $(LIBRARY_SUPPORT) $(LIBRARY_DIR)/tsan
 PROGRAMS += $(LIBRARY_DIR)/plugin.so
 $(LIBRARY_DIR)/plugin.so: library/host/plugin.c $(LIBRARY)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -fPIC -shared -o $@ $^ $(LDLIBS)
+
+$(LIBRARY_DIR)/library-names: LDLIBS += -lpfm

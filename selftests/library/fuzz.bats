@@ -6,12 +6,13 @@ load helpers
 fuzz() {
 	clang -D_GNU_SOURCE -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-I"$TOP/uapi" -I"$TOP/userspace/include" -o fuzzer "$BATS_TEST_DIRNAME/host/names-fuzzer.c" \
-		"$TOP"/userspace/lib/{error,event,explain,gate,path,pfm,pmu,search}.c
+		"$TOP"/userspace/lib/{error,event,event_list,event_perf,explain,figures,flops,gate,host,named,path,pfm,pfm_choice,pmu,search}.c
 	mkdir corpus
 	printf 'dram, cycles:uk,r01c2:k,local' >corpus/built-in
-	printf 'OFFCORE_RESPONSE_0:ANY_DATA,INST_RETIRED.ANY_P:c=2:i' >corpus/libpfm
+	printf 'TOPDOWN:BAD_SPEC_SLOTS,INST_RETIRED.ANY_P:c=2:i' >corpus/libpfm
+	printf '{cpu/event=0xb7,umask=1,offcore_rsp=0x10001/u,cpu/r3c,inv,cmask=2/}:k,branches' >corpus/perf
 	printf 'out.%%j/%%h.%%r' >corpus/path
-	LIBPFM_FORCE_PMU=snb_ep run ./fuzzer -seed=1 -runs="$1" -max_len=600 corpus
+	run ./fuzzer -seed=1 -runs="$1" -max_len=600 corpus
 	assert_success
 	assert_line --regexp '^events accepted: [1-9]'
 }

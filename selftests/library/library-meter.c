@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Events by name, their counters, and meters. The machine is a Sandy Bridge-EP. */
-#include <dlfcn.h>
 
 #include "lib/fixture.h"
 
@@ -51,7 +50,14 @@ static struct pmcgate_traffic traffic_in(const struct pmcgate_meter *meter,
 
 static bool has_libpfm(void)
 {
-	return dlopen("libpfm.so.4", RTLD_LAZY | RTLD_NOLOAD);
+	FILE *maps = fopen("/proc/self/maps", "re");
+	bool found = false;
+	char line[512];
+
+	while (fgets(line, sizeof(line), maps))
+		found |= strstr(line, "libpfm") != NULL;
+	fclose(maps);
+	return found;
 }
 
 TEST_F(user, one_system_call_samples_channels_and_every_core)

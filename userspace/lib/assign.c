@@ -424,6 +424,9 @@ int pmcgate__core_init(struct event_set *set, uint32_t cpu, struct core *core)
 	/* Only now, so that an event need not exist on a kind of core that is not used. */
 	pmcgate__event_set_encode(set, core->pmu);
 	core->uncountable = set->rejected;
+	for (size_t event = 0; event < set->list.count; event++)
+		if (core->encodings[event].elsewhere)
+			core->uncountable |= BIT(event);
 	return 0;
 }
 
@@ -455,12 +458,13 @@ uint64_t pmcgate__core_check(struct event_set *set, const struct core *core, boo
 	uint64_t counted = countable_events(set);
 
 	for_each_bit(event, counted & ~core->assigned) {
-		int err = explain_missing(set, core, event, in_turns);
+		bool elsewhere = core->encodings[event].elsewhere;
+		int err = elsewhere ? 0 : explain_missing(set, core, event, in_turns);
 
-		if (!err)
-			continue;
-		pmcgate__event_explain(set, event, err);
-		counted &= ~BIT(event);
+		if (err)
+			pmcgate__event_explain(set, event, err);
+		if (err || elsewhere)
+			counted &= ~BIT(event);
 	}
 	return counted;
 }

@@ -3,6 +3,8 @@
 #ifndef PMCGATE_EVENT_H
 #define PMCGATE_EVENT_H
 
+#include <string.h>
+
 #include "pmu.h"
 
 #define MAX_EVENTS	64	/* a set of them is a uint64_t */
@@ -28,11 +30,31 @@ static inline uint64_t all_events(const struct event_list *list)
 	return list->count ? ~0ULL >> (MAX_EVENTS - list->count) : 0;
 }
 
+/* What a name stands for. */
+struct event_code {
+	uint64_t select;
+	uint64_t filter;	/* the value of a second register, or 0 */
+	bool builtin;
+};
+
+/* perf and libpfm4 write Intel's fixed counter n as event 0 with umask n + 1. */
+static inline uint64_t fixed_code(int counter)
+{
+	return (uint64_t)(counter + 1) << SELECT_UMASK_SHIFT;
+}
+
+static inline bool is_fixed_code(const struct node *node, uint64_t select)
+{
+	return !(select & SELECT_EVENT) && !strcmp(node->gate->info.vendor, INTEL);
+}
+
 struct encoding {
 	uint64_t select;	/* a general counter's whole control; 0 if none can count it */
 	uint64_t filter;	/* if not 0, the select's code gives way to that of a filter */
 	int fixed;		/* the fixed counter that can count it, or -1 */
 	uint8_t field;		/* for that counter's control */
+	bool of_one_kind;	/* a raw code that does not say which kind of core it is for */
+	bool elsewhere;		/* it is for another kind of core; the rest is of a stand-in */
 };
 
 /* The caller frees list->text either way. */
@@ -46,12 +68,5 @@ int pmcgate__event_encode(const struct node *node, const struct pmu *pmu, const 
 
 /* Refuse @name, with the known names that are nearest to it. */
 int pmcgate__event_unknown(struct pmcgate *gate, const char *name, const char *reason);
-
-/*
- * libpfm4's select for a core event, in user mode unless the name says otherwise,
- * and what it would write to a second register. Returns NULL, or why not.
- */
-const char *pmcgate__pfm_encode(const char *name, uint64_t *select, uint64_t *extra);
-void pmcgate__pfm_visit(pmcgate_event_visitor *visit, void *context);
 
 #endif /* PMCGATE_EVENT_H */

@@ -45,9 +45,14 @@ void pmcgate__event_set_encode(struct event_set *set, const struct pmu *pmu)
 			  pmcgate__event_encode(&set->node, pmu, set->list.names[event],
 						&encodings[event]);
 
+		if (!err && encodings[event].of_one_kind && set->encoded && set->encoded != pmu)
+			err = fail(-EINVAL,
+				   "'%s' is another event on each kind of core of this CPU: write cpu_core/.../ or cpu_atom/.../, or choose CPUs of one kind",
+				   set->list.names[event]);
 		if (err)
 			pmcgate__event_reject(set, event, err);
 	}
+	set->encoded = set->encoded ?: pmu;
 }
 
 void pmcgate__event_explain(struct event_set *set, size_t event, int err)

@@ -10,6 +10,7 @@ struct event_set {
 	struct event_list list;		/* what is counted; all else here is indexed like it */
 	struct node node;		/* loaded only if there are core events */
 	struct encoding *encodings;	/* for each of its PMUs, one for each event */
+	const struct pmu *encoded;	/* the first PMU whose encodings were filled in */
 	uint64_t rejected;		/* the events that are not even tried */
 	int errors[MAX_EVENTS];		/* the first that each event met, or 0 */
 	char *reasons[MAX_EVENTS];	/* the message of that error */

@@ -112,6 +112,11 @@ static uint64_t check_cpus(struct pmcgate_meter *meter, bool in_turns)
 		meter->cpu_states[i].rotates = in_turns && waiting_events(&meter->set, core);
 		meter->scope.multiplexed |= meter->cpu_states[i].rotates;
 	}
+	/* Any other cause has been given by now. */
+	for_each_bit(event, countable_events(&meter->set) & ~counted)
+		pmcgate__event_explain(&meter->set, event,
+				       fail(-EINVAL, "none of these CPUs is of the kind that '%s' names",
+					    meter->set.list.names[event]));
 	return counted;
 }
 
@@ -265,7 +270,7 @@ static int count_event(const struct pmcgate_meter *meter, enum pmcgate_window wi
 	size_t first = 0, end = is_window(window) ? meter->scope.nr_cpus : 0;
 	struct pmcgate_count sum = { 0 };
 	struct tally tally = { 0 };
-	size_t measured = 0;
+	size_t measured = 0, matching = 0;
 
 	*count = NO_COUNT(PMCGATE_UNCOUNTED);
 	if (!meter->scope.nr_cpus && is_window(window) && socket == PMCGATE_ALL && cpu == PMCGATE_ALL) {
@@ -284,6 +289,9 @@ static int count_event(const struct pmcgate_meter *meter, enum pmcgate_window wi
 
 		if (socket != PMCGATE_ALL && (int)meter->cpus[i].socket != socket)
 			continue;
+		matching++;
+		if (meter->cores[i].encodings[event].elsewhere)
+			continue;
 		part = count_of(&meter->cpu_states[i], window, event);
 		tally_add(&tally, part.status, part.time_ns, part.interval_ns);
 		if (has_value(part.status)) {
@@ -293,7 +301,7 @@ static int count_event(const struct pmcgate_meter *meter, enum pmcgate_window wi
 		}
 	}
 	if (!tally.parts)
-		return fail(-ENOENT, "the meter has no such CPU");
+		return matching ? 0 : fail(-ENOENT, "the meter has no such CPU");
 
 	count->status = tally.status;
 	count->time_ns = tally.time_ns;

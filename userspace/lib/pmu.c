@@ -81,6 +81,14 @@ bool pmcgate__kind_read(const char *kind, const char *file, char *text, size_t s
 	return *text;
 }
 
+const char *pmcgate__kind_of(const struct node *node, const struct pmu *pmu)
+{
+	for (size_t i = 0; i < node->nr_kinds; i++)
+		if (node->kinds[i].pmu == pmu)
+			return node->kinds[i].name;
+	return "cpu";
+}
+
 static void find_kinds(struct node *node)
 {
 	static const char *const hybrid[MAX_KINDS] = { "cpu_core", "cpu_atom", "cpu_lowpower" };

@@ -6,6 +6,7 @@
 #include "gate.h"
 
 #define INTEL		"GenuineIntel"
+#define AMD		"AuthenticAMD"
 
 #define MAX_COUNTERS	32
 #define MAX_FILTERS	4
@@ -58,6 +59,9 @@ struct node {
 
 /* The first line of a file of perf's PMU of that name in sysfs. False if there is none. */
 bool pmcgate__kind_read(const char *kind, const char *file, char *text, size_t size);
+
+/* The name of perf's PMU for the cores that have @pmu. */
+const char *pmcgate__kind_of(const struct node *node, const struct pmu *pmu);
 
 /* Fails if no CPU has a PMU. Free the node either way. */
 int pmcgate__node_load(struct pmcgate *gate, struct node *node);

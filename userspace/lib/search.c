@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event_perf.h"
 #include "named.h"
+#include "pfm.h"
 
 #define NR_NEAREST 3
 
@@ -79,8 +81,8 @@ int pmcgate_event_search(struct pmcgate *gate, const char *text, pmcgate_event_v
 	}
 	if (node.nr_pmus)
 		pmcgate__figures_visit(&gate->info, offer, &search);
-	if (node.nr_pmus == 1)
-		pmcgate__pfm_visit(offer, &search);
+	pmcgate__generic_visit(&node, offer, &search);
+	pmcgate__pfm_visit(&node, offer, &search);
 	pmcgate__node_free(&node);
 	return err == -ENODEV ? 0 : err;
 }

@@ -44,16 +44,21 @@ void pmcgate__task_prepare(struct event_set *set)
 	}
 }
 
-/* As perf writes it: an event that only fixed counter n has is event 0 with umask n + 1. */
-static uint64_t select_of(const struct task_counters *task, size_t counter, uint64_t *filter)
+static const struct encoding *encoding_of(const struct task_counters *task, size_t counter)
 {
 	const struct pmu *pmu = task->set->node.kinds[counter / task->nr_events].pmu;
-	const struct encoding *encoding = &encodings_of(task->set, pmu)[counter % task->nr_events];
+
+	return &encodings_of(task->set, pmu)[counter % task->nr_events];
+}
+
+static uint64_t select_of(const struct task_counters *task, size_t counter, uint64_t *filter)
+{
+	const struct encoding *encoding = encoding_of(task, counter);
 
 	*filter = encoding->filter;
 	if (encoding->select)
 		return encoding->select;
-	return (uint64_t)(encoding->fixed + 1) << SELECT_UMASK_SHIFT | SELECT_ENABLE |
+	return fixed_code(encoding->fixed) | SELECT_ENABLE |
 	       (encoding->field & FIELD_USER ? SELECT_USER : 0) |
 	       (encoding->field & FIELD_KERNEL ? SELECT_KERNEL : 0);
 }
@@ -351,6 +356,9 @@ static int read_kinds(const struct task_counters *task, struct task_reading *rea
 		if (task->mapped)
 			read_page(task->counters[i].page, tick, part);
 		part->enabled_ns += task->counters[i].late_ns;
+		/* A stand-in only tells time on the other kind of core from time without a counter. */
+		if (encoding_of(task, i)->elsewhere)
+			part->value = 0;
 		if (i < task->nr_events) {
 			*sum = *part;
 			continue;

@@ -7,7 +7,7 @@
 
 #include "../../../userspace/lib/event.h"
 
-static struct pmcgate gate = { .fd = -1, .info.vendor = "GenuineIntel" };
+static struct pmcgate gate = { .fd = -1, .info = { .vendor = INTEL, .family = 6, .model = 0xad } };
 static struct pmcgate_event_info builtins[] = {
 	{ .name = "cycles", .select = 0x3c, .fixed = 1 },
 	{ .name = "local", .select = 0x01b7, .filter = 0x400001, .fixed = -1 },
@@ -16,7 +16,9 @@ static struct pmu pmu = {
 	.writable = 0xffc7ffff, .builtins = builtins, .nr_builtins = ARRAY_SIZE(builtins),
 	.filters = { { .select = 0x01b7, .mask = 0x3fffff8fff } }, .nr_filters = 1,
 };
-static const struct node node = { .gate = &gate, .pmus = &pmu, .nr_pmus = 1 };
+static const struct node node = {
+	.gate = &gate, .pmus = &pmu, .nr_pmus = 1, .kinds = { { .name = "cpu", .pmu = &pmu } }, .nr_kinds = 1,
+};
 static unsigned long accepted;
 
 static void __attribute__((destructor)) report(void)
@@ -28,7 +30,7 @@ static void try_event(const char *name)
 {
 	struct encoding encoding;
 
-	assert(*name && !strchr(name, ',') && strlen(name) <= MAX_EVENT_NAME);
+	assert(*name && (!strchr(name, ',') || strchr(name, '/')) && strlen(name) <= MAX_EVENT_NAME);
 	if (pmcgate__event_encode(&node, &pmu, name, &encoding)) {
 		assert(*pmcgate_error());
 		return;
