@@ -145,6 +145,11 @@ install_module() {
 	assert_line --regexp '^module +note +the loaded module is another build'
 }
 
+@test "in a container without the device, watch does not blame the module" {
+	run -125 root unshare -m sh -c 'mount -n -t tmpfs none /dev; pmcgate watch -n 1'
+	assert_output --partial 'though the module is loaded: give this container the device'
+}
+
 @test "in a container on a node without the module, check does not send root to build it there" {
 	unload_module
 	run -125 root unshare -m sh -c 'mount -n -t tmpfs none /lib/modules; pmcgate check --quiet'

@@ -68,6 +68,9 @@ static int open_failed(int err, int mode)
 {
 	if (err == -EACCES)
 		return not_permitted(mode);
+	if (err == -ENOENT && !access("/sys/module/pmcgate", F_OK))
+		return fail(err, "%s is missing though the module is loaded: give this container the device",
+			    PMCGATE_DEVICE);
 	if (err == -ENOENT || err == -ENODEV || err == -ENXIO)
 		return fail(err, "cannot open %s: the module is not loaded (as root: modprobe pmcgate)",
 			    PMCGATE_DEVICE);
