@@ -200,10 +200,18 @@ empty_controller_is_absent() {
 # bats test_tags=slow
 @test "verify is right to 0.5% on caches that keep a part of its buffer, or all of it" {
 	local shape
-	for shape in 'snb-ep cache-kib=16384' 'skx cache-kib=131072' 'k10 cache-kib=16384'; do
+	for shape in 'snb-ep cache-kib=16384' 'skx cache-kib=131072' 'zen4 cache-kib=16384' \
+		'k10 cache-kib=16384'; do
 		# shellcheck disable=SC2086 # a machine and its keys
 		small $shape cache=on cache-keeps=on
 		guest pmcgate verify --json >rows
 		assert_equal "$(jq -c '[.result, (.error_percent | fabs < 0.5)]' rows | uniq -c | xargs)" '4 [pass,true]'
 	done
+}
+
+# bats test_tags=slow
+@test "verify passes on Zen 2, whose channels are counted in turns" {
+	small zen2 cache=on cache-keeps=on cache-kib=16384
+	guest pmcgate verify --json >rows
+	assert_equal "$(jq -c '[.status, .result]' rows | uniq -c | xargs)" '4 [estimate,pass]'
 }

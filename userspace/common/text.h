@@ -20,7 +20,7 @@ static inline json_t *json_text(const char *text)
 	json_t *json = text ? json_string(text) : json_null();
 	char *escaped = NULL;
 	size_t size;
-	FILE *out = json ? NULL : open_memstream(&escaped, &size);
+	FILE *out = json || !text ? NULL : open_memstream(&escaped, &size);
 
 	if (out) {
 		put_escaped(text, 0, 0x80, out);

@@ -60,16 +60,22 @@ void *zalloc(size_t count, size_t size)
 	return need(calloc(count ? count : 1, size));
 }
 
+char *vtext_of(const char *format, va_list args)
+{
+	char *text;
+
+	return need(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *text_of(const char *format, ...)
 {
 	va_list args;
 	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
+	text = vtext_of(format, args);
 	va_end(args);
-	return need(length < 0 ? NULL : text);
+	return text;
 }
 
 void *grow(void *array, size_t count, size_t size)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +36,7 @@ const char *failure(void);
 void *need(void *allocated) __attribute__((returns_nonnull));
 void *zalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 char *text_of(const char *format, ...) PRINTF_LIKE(1);
+char *vtext_of(const char *format, va_list args) __attribute__((format(printf, 1, 0)));
 
 /* Makes room for element @count of an array that only this function has sized. */
 void *grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

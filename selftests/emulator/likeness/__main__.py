@@ -49,7 +49,7 @@ def likeness(text: str) -> Machine:
         return machine
     if functions := listing.parse(text):
         return listing.likeness(functions)
-    raise BadRecord("it is no bundle, CPUID dump, PCI listing or recording")
+    raise BadRecord("it is no bundle, CPUID dump, PCI listing or recording (CSV that starts with \"sample,\")")
 
 
 def main() -> None:

@@ -16,9 +16,10 @@ BROADWELL_DE_DMA, BROADWELL_DE_MODEL, BROADWELL_DE_CHANNELS = 0x6F50, 0x56, 2
 
 # FreeBSD's pciconf -l, in decimal and in its two forms; lspci -n or -nn.
 PCICONF = re.compile(
-    r"@pci(\d+):(\d+):(\d+):(\d+):.*?(?:chip=0x(\w{4})8086|\svendor=0x8086 device=0x(\w{4}))"
+    r"@pci(\d+):(\d+):(\d+):(\d+):.*?(?:chip=0x(\w{4})8086|\svendor=0x8086\sdevice=0x(\w{4}))",
+    re.IGNORECASE,
 )
-LSPCI = re.compile(r"(?:(\w{4}):)?(\w\w):(\w\w)\.(\d) .*?\b8086:(\w{4})")
+LSPCI = re.compile(r"(?:(\w{4}):)?(\w\w):(\w\w)\.(\d)\s.*?\b8086:(\w{4})")
 
 
 class Bus(NamedTuple):

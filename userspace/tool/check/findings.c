@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* What check has found, as text, as JSON Lines and for a bundle. */
-#include <stdarg.h>
-
 #include "../../common/text.h"
 #include "check.h"
 
@@ -16,21 +14,15 @@ static struct finding {
 } *findings;
 static size_t nr_findings;
 
-#define for_each_finding(finding) \
-	for (const struct finding *finding = findings; finding < findings + nr_findings; finding++)
-
 void say(const char *part, enum verdict verdict, const char *fix, const char *format, ...)
 {
 	va_list args;
-	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
-	va_end(args);
 	*APPEND(findings, nr_findings) = (struct finding){
-		.part = part, .verdict = verdict, .text = need(length < 0 ? NULL : text), .fix = fix,
+		.part = part, .verdict = verdict, .text = vtext_of(format, args), .fix = fix,
 	};
+	va_end(args);
 }
 
 void say_error(const char *part, const char *fix, const char *message)
@@ -41,7 +33,7 @@ void say_error(const char *part, const char *fix, const char *message)
 
 bool found_fault(void)
 {
-	for_each_finding(finding)
+	for (const struct finding *finding = findings; finding < findings + nr_findings; finding++)
 		if (finding->verdict == FAULT)
 			return true;
 	return false;
@@ -62,7 +54,7 @@ static void print_text(const struct finding *finding, bool one_line)
 
 void print_findings(struct out *out, bool faults_only)
 {
-	for_each_finding(finding) {
+	for (const struct finding *finding = findings; finding < findings + nr_findings; finding++) {
 		if (faults_only && finding->verdict != FAULT)
 			continue;
 		if (out->format == FORMAT_TABLE) {
@@ -82,7 +74,7 @@ json_t *findings_json(void)
 {
 	json_t *all = need(json_array());
 
-	for_each_finding(finding)
+	for (const struct finding *finding = findings; finding < findings + nr_findings; finding++)
 		json_add(all, json_pack("{ss ss so}", "part", finding->part,
 					"verdict", verdict_names[finding->verdict],
 					"text", json_text(finding->may_name_user ? NULL : finding->text)));
