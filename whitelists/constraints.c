@@ -20,14 +20,6 @@
 /* Errata BJ122, BV98 and HSD29: these spill into the sibling thread's counter. */
 #define LEAKING_LOAD_EVENTS	{ 0xd0, 0xd3, LOW_FOUR, .corrupts_sibling = 1 }
 
-/*
- * With Hyper-Threading off, a core from Sandy Bridge to Cascade Lake has eight
- * counters, and the upper four lack these: the offcore responses and precise
- * branches throughout, and up to Broadwell the stall cycles and assists.
- */
-#define LOW_FOUR_TO_SKYLAKE	EVENT(0xb7, LOW_FOUR), EVENT(0xbb, LOW_FOUR),			SUBEVENT(0xc4, 0x04, LOW_FOUR), SUBEVENT(0xc5, 0x04, LOW_FOUR)
-#define LOW_FOUR_TO_BROADWELL	LOW_FOUR_TO_SKYLAKE,						SUBEVENT(0x0e, 0x01, LOW_FOUR), SUBEVENT(0x3c, 0x02, LOW_FOUR),				SUBEVENT(0x79, 0x02, LOW_FOUR), EVENT(0x9c, LOW_FOUR), EVENT(0xa3, LOW_FOUR),		SUBEVENT(0xc2, 0x01, LOW_FOUR), SUBEVENT(0xca, 0x1e, LOW_FOUR)
-
 const struct pmcgate_constraint pmcgate_nehalem_constraints[] = {
 	SUBEVENT(0x0b, 0x10, ONLY(3)),
 	{ 0x40, 0x43, LOW_TWO }, EVENT(0x48, LOW_TWO), { 0x4c, 0x4e, LOW_TWO },
@@ -42,11 +34,21 @@ const struct pmcgate_constraint pmcgate_westmere_constraints[] = {
 	{ }
 };
 
+/*
+ * With Hyper-Threading off, a core from Sandy Bridge to Cascade Lake has eight counters.
+ * The upper four lack the events that are LOW_FOUR here: the offcore responses and
+ * precise branches throughout, and up to Broadwell the stall cycles and assists.
+ */
 const struct pmcgate_constraint pmcgate_sandy_bridge_constraints[] = {
 	EVENT(0x48, ONLY(2)),
 	SUBEVENT(0xa3, 0x02, ONLY(2)), SUBEVENT(0xa3, 0x06, ONLY(2)),
 	SUBEVENT(0xc0, 0x01, ONLY(1)), EVENT(0xcd, ONLY(3)), LEAKING_LOAD_EVENTS,
-	EVENT(0xd4, LOW_FOUR), LOW_FOUR_TO_BROADWELL,
+	EVENT(0xd4, LOW_FOUR),
+	SUBEVENT(0x0e, 0x01, LOW_FOUR), SUBEVENT(0x3c, 0x02, LOW_FOUR),
+	SUBEVENT(0x79, 0x02, LOW_FOUR), EVENT(0x9c, LOW_FOUR), EVENT(0xa3, LOW_FOUR),
+	SUBEVENT(0xc2, 0x01, LOW_FOUR), SUBEVENT(0xca, 0x1e, LOW_FOUR),
+	EVENT(0xb7, LOW_FOUR), EVENT(0xbb, LOW_FOUR),
+	SUBEVENT(0xc4, 0x04, LOW_FOUR), SUBEVENT(0xc5, 0x04, LOW_FOUR),
 	{ }
 };
 
@@ -56,7 +58,11 @@ const struct pmcgate_constraint pmcgate_ivy_bridge_constraints[] = {
 	SUBEVENT(0xa3, 0x08, ONLY(2)), SUBEVENT(0xa3, 0x0c, ONLY(2)),
 	SUBEVENT(0xc0, 0x01, ONLY(1)), EVENT(0xcd, ONLY(3)), LEAKING_LOAD_EVENTS,
 	SUBEVENT(0xb1, 0x01, LOW_FOUR), EVENT(0xbc, LOW_FOUR), EVENT(0xc9, LOW_FOUR),
-	LOW_FOUR_TO_BROADWELL,
+	SUBEVENT(0x0e, 0x01, LOW_FOUR), SUBEVENT(0x3c, 0x02, LOW_FOUR),
+	SUBEVENT(0x79, 0x02, LOW_FOUR), EVENT(0x9c, LOW_FOUR), EVENT(0xa3, LOW_FOUR),
+	SUBEVENT(0xc2, 0x01, LOW_FOUR), SUBEVENT(0xca, 0x1e, LOW_FOUR),
+	EVENT(0xb7, LOW_FOUR), EVENT(0xbb, LOW_FOUR),
+	SUBEVENT(0xc4, 0x04, LOW_FOUR), SUBEVENT(0xc5, 0x04, LOW_FOUR),
 	{ }
 };
 
@@ -65,13 +71,20 @@ const struct pmcgate_constraint pmcgate_broadwell_constraints[] = {
 	SUBEVENT(0xa3, 0x08, ONLY(2)), SUBEVENT(0xa3, 0x0c, ONLY(2)),
 	SUBEVENT(0xc0, 0x01, ONLY(1)), EVENT(0xcd, ONLY(3)), { 0xd0, 0xd3, LOW_FOUR },
 	SUBEVENT(0xa0, 0x03, LOW_FOUR), SUBEVENT(0xb1, 0x01, LOW_FOUR), EVENT(0xbc, LOW_FOUR),
-	EVENT(0xc7, LOW_FOUR), EVENT(0xc9, LOW_FOUR), LOW_FOUR_TO_BROADWELL,
+	EVENT(0xc7, LOW_FOUR), EVENT(0xc9, LOW_FOUR),
+	SUBEVENT(0x0e, 0x01, LOW_FOUR), SUBEVENT(0x3c, 0x02, LOW_FOUR),
+	SUBEVENT(0x79, 0x02, LOW_FOUR), EVENT(0x9c, LOW_FOUR), EVENT(0xa3, LOW_FOUR),
+	SUBEVENT(0xc2, 0x01, LOW_FOUR), SUBEVENT(0xca, 0x1e, LOW_FOUR),
+	EVENT(0xb7, LOW_FOUR), EVENT(0xbb, LOW_FOUR),
+	SUBEVENT(0xc4, 0x04, LOW_FOUR), SUBEVENT(0xc5, 0x04, LOW_FOUR),
 	{ }
 };
 
 const struct pmcgate_constraint pmcgate_skylake_constraints[] = {
 	SUBEVENT(0xc0, 0x01, ONLY(1)), EVENT(0xc6, LOW_FOUR), EVENT(0xcd, LOW_FOUR),
-	SUBEVENT(0xa3, 0x14, LOW_FOUR), { 0xd0, 0xd4, LOW_FOUR }, LOW_FOUR_TO_SKYLAKE,
+	SUBEVENT(0xa3, 0x14, LOW_FOUR), { 0xd0, 0xd4, LOW_FOUR },
+	EVENT(0xb7, LOW_FOUR), EVENT(0xbb, LOW_FOUR),
+	SUBEVENT(0xc4, 0x04, LOW_FOUR), SUBEVENT(0xc5, 0x04, LOW_FOUR),
 	{ }
 };
 
