@@ -1,28 +1,33 @@
 // SPDX-License-Identifier: MIT
-#include <search.h>
-
 #include "names.h"
 
-static int compare_records(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
+#define uthash_fatal(message) die("%s", message)
+#include <uthash.h>
+
+struct name_entry {
+	void *record;
+	UT_hash_handle hh;
+};
 
 void *names_find(const struct names *names, const char *name)
 {
-	void **found = tfind(&name, &names->tree, compare_records);
+	struct name_entry *entry;
 
-	return found ? *found : NULL;
+	HASH_FIND_STR(names->table, name, entry);
+	return entry ? entry->record : NULL;
 }
 
 void *names_get(struct names *names, const char *name, size_t size)
 {
 	char **record = names_find(names, name);
+	struct name_entry *entry;
 
 	if (!record) {
 		record = zalloc(1, size);
 		*record = need(strdup(name));
-		need(tsearch(record, &names->tree, compare_records));
+		entry = zalloc(1, sizeof(*entry));
+		entry->record = record;
+		HASH_ADD_KEYPTR(hh, names->table, *record, strlen(name), entry);
 		*APPEND(names->records, names->count) = record;
 	}
 	return record;
@@ -41,12 +46,19 @@ void names_sort(struct names *names)
 
 void names_free(struct names *names, void (*release)(void *record))
 {
+	struct name_entry *entry = names->table, *next;
+
+	HASH_CLEAR(hh, names->table);
+	for (; entry; entry = next) {
+		next = entry->hh.next;
+		free(entry);
+	}
 	for (size_t i = 0; i < names->count; i++) {
 		if (release)
 			release(names->records[i]);
 		free(*(char **)names->records[i]);
+		free(names->records[i]);
 	}
-	tdestroy(names->tree, free);
 	free(names->records);
 	*names = (struct names){ 0 };
 }

@@ -6,7 +6,7 @@
 #include "../util.h"
 
 struct names {
-	void *tree;
+	struct name_entry *table;
 	void **records;		/* as they were added, until names_sort() */
 	size_t count;
 };
