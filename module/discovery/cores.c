@@ -118,8 +118,7 @@ int pmcgate_core_add(unsigned int cpu)
 	};
 	struct pmcgate_unit *unit;
 
-	if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD ||
-	    boot_cpu_data.x86_vendor == X86_VENDOR_HYGON)
+	if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD || cpu_is_hygon())
 		read_amd_pmu(&spec);
 	else
 		read_intel_pmu(&spec);

@@ -3,7 +3,7 @@
 #ifndef PMCGATE_POLICY_H
 #define PMCGATE_POLICY_H
 
-#include <linux/security.h>
+#include "kernel/compat.h"
 
 #define PMCGATE_MAX_DENIED	64
 
@@ -28,7 +28,7 @@ int pmcgate_policy_check(void);
  */
 static inline bool pmcgate_locked_down(void)
 {
-	return security_locked_down(LOCKDOWN_PERF);
+	return perf_is_locked_down();
 }
 
 #endif

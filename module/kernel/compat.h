@@ -4,30 +4,49 @@
 #define PMCGATE_COMPAT_H
 
 #include <linux/mm.h>
+#include <linux/security.h>
 #include <asm/mmu_context.h>
 
 #include "kernel/probes.h"
 
-#ifdef HAVE_CPUID_API_H
+#if __has_include(<asm/cpuid/api.h>)
 #include <asm/cpuid/api.h>
 #endif
 
-#ifndef HAVE_VM_FLAGS_SET
+#ifdef LACKS_VM_FLAGS_SET
 #define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
 #endif
 
-#ifndef HAVE_MAX_DIES
+#ifdef LACKS_MAX_DIES
 #define topology_max_dies_per_package()	topology_max_die_per_package()
 #endif
 
-#ifndef HAVE_LEAVE_MM_VOID
+#ifdef LACKS_LEAVE_MM_VOID
 #undef leave_mm
 #define leave_mm()			leave_mm(smp_processor_id())
 #endif
 
-#ifndef HAVE_HK_TYPE
+#ifdef LACKS_HK_TYPE
 #define HK_TYPE_TICK			HK_FLAG_TICK
 #define HK_TYPE_DOMAIN			HK_FLAG_DOMAIN
+#endif
+
+/* EL 8 has one level of lockdown, integrity, under which perf is allowed. */
+#ifdef LACKS_LOCKDOWN_LEVELS
+#define perf_is_locked_down()		false
+#else
+#define perf_is_locked_down()		(security_locked_down(LOCKDOWN_PERF) != 0)
+#endif
+
+#ifndef VM_ACCESS_FLAGS
+#define VM_ACCESS_FLAGS			(VM_READ | VM_WRITE | VM_EXEC)
+#endif
+
+/* A kernel that does not know Hygon takes its CPUs for those of an unknown vendor. */
+#ifdef X86_VENDOR_HYGON
+#define cpu_is_hygon()			(boot_cpu_data.x86_vendor == X86_VENDOR_HYGON)
+#else
+#define cpu_is_hygon()			false
 #endif
 
 /* A kernel that lacks this flag has one PMU for all kinds of core. */
