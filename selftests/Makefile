@@ -11,11 +11,18 @@ include $(TOP)/packaging/module.mk
 
 .PHONY: test test-all demo bench lint guest built programs emulator FORCE
 
+# A path stands for the kernel that was built there. The rest of the harness knows it by a name.
+name_tree = $(or $(shell $H/kernel --name '$1'),$(error KERNELS names a tree that cannot boot))
+ifneq ($(findstring /,$(KERNELS)),)
+override KERNELS := $(foreach k,$(KERNELS),$(if $(findstring /,$k),$(call name_tree,$k),$k))
+endif
+
 test guest: KERNELS ?= 6.1 6.12
 # Those with the longest jobs come first, so that no core waits long for the last one.
-test-all: KERNELS ?= debug 6.12 6.1 5.10 backports
+test-all: KERNELS ?= debug 6.12 6.1 5.10 backports rt
 demo bench lint: KERNELS ?= 6.12
 export KERNELS FILTER REAL_MACHINES
+export WERROR := -Werror
 
 SLOW = $(or $(TESTS),$(filter test-all bench,$(MAKECMDGOALS)),$(filter debug,$(KERNELS)))
 

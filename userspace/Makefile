@@ -10,7 +10,8 @@ MANDIR ?= $(PREFIX)/share/man
 
 CFLAGS ?= -O2 -g
 FFLAGS ?= -O2 -g
-WERROR ?= -Werror
+# The tests set it to -Werror. A newer compiler's warning must not stop a user's build.
+WERROR ?=
 ifeq ($(origin FC),default)
 FC := gfortran
 endif

@@ -49,8 +49,8 @@ empty_module_tree() {
 }
 
 headers() {
-	if [[ $KERNEL == debug ]]; then
-		realpath "$BUILD/guest/debug/kernel/source"
+	if [[ -e $BUILD/guest/$KERNEL/kernel/source ]]; then
+		realpath "$BUILD/guest/$KERNEL/kernel/source"
 	else
 		realpath "$BUILD/guest/$KERNEL"/kernel/usr/src/linux-headers-*-amd64
 	fi
