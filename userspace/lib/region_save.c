@@ -13,10 +13,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <linux/close_range.h>
-
 #include "region.h"
 #include "region_file.h"
+
+/* The headers of the build host may be older than the kernel. */
+#ifndef SYS_close_range
+#define SYS_close_range		436
+#endif
+#ifndef CLOSE_RANGE_UNSHARE
+#define CLOSE_RANGE_UNSHARE	(1U << 1)
+#endif
 
 #define AGE_PER_PAUSE	10
 #define MIN_PAUSE_NS	(5 * NS_PER_MS)

@@ -4,6 +4,12 @@
 
 #include "kernels.h"
 
+/* Without "#pragma GCC unroll", the accumulators would live in memory and lower the roofs. */
+#if __GNUC__ < 8 && !defined(__clang__)
+#pragma GCC optimize("peel-loops")
+#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+#endif
+
 #define JOIN_NOW(a, b)	a##_##b
 #define JOIN(a, b)	JOIN_NOW(a, b)
 #define IN_SET(name)	JOIN(SET, name)
