@@ -11,7 +11,15 @@ ExclusiveArch:  x86_64
 BuildRequires:  gcc make jansson-devel libpfm-devel uthash-devel zlib-devel
 Recommends:     acl libpfm %{name}-dkms
 
-%global settings PREFIX=%{_prefix} LIBDIR=%{_libdir} WERROR=
+# EL 8's python3 is 3.6.
+%if 0%{?rhel} == 8
+%global __python3 /usr/bin/python3.9
+%else
+%global __python3 /usr/bin/python3
+%endif
+BuildRequires:  %{__python3}
+
+%global settings PREFIX=%{_prefix} LIBDIR=%{_libdir} PYTHON=%{__python3} WERROR=
 
 %description
 pmcgate lets ordinary users of a cluster node measure memory traffic and count
@@ -39,7 +47,15 @@ License:        MIT AND GPL-2.0-only WITH Linux-syscall-note
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 
 %description devel
-The headers, the Fortran module and the static library.
+The headers, the Fortran module, the CMake package and the static library.
+
+%package -n python3-%{name}
+Summary:        Python package of pmcgate
+License:        MIT
+Requires:       %{name} = %{version}-%{release} %{name}-libs = %{version}-%{release} %{__python3}
+
+%description -n python3-%{name}
+Measures regions of Python programs, and loads result files.
 
 %prep
 %setup -q
@@ -91,9 +107,15 @@ dkms remove -m %{name} -v %{version} --all || :
 %{_libdir}/libpmcgate.so.*
 
 %files devel
-%{_includedir}/pmcgate.*
+%{_includedir}/pmcgate*
 %{_includedir}/linux/pmcgate.h
 %{_libdir}/libpmcgate.a
 %{_libdir}/libpmcgate.so
-%{_libdir}/pkgconfig/pmcgate.pc
+%{_libdir}/cmake/pmcgate
+%{_libdir}/pkgconfig/pmcgate*.pc
+%{_libdir}/pmcgate
 %{_mandir}/man3/*
+
+%files -n python3-%{name}
+%license LICENSE
+%{_prefix}/lib/python3*/*-packages/pmcgate

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# make [O=DIR] [DESTDIR=...] [PREFIX=...] [LIBDIR=...] all|lib|install|uninstall
+# make [O=DIR] [DESTDIR=...] [PREFIX=...] [LIBDIR=...] [PYTHONDIR=...] all|lib|install|uninstall
 
 O ?= ../build/userspace
 PREFIX ?= /usr/local
@@ -7,6 +7,10 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
+PYTHON ?= /usr/bin/python3
+# The directory under PREFIX that this Python searches, if there is one.
+PYTHONDIR ?= $(firstword $(filter $(PREFIX)/lib/%,$(shell test ! -x $(PYTHON) || \
+	$(PYTHON) -c 'import site; print(*site.getsitepackages())')) $(PREFIX)/lib/python3/site-packages)
 
 CFLAGS ?= -O2 -g
 FFLAGS ?= -O2 -g
@@ -62,12 +66,13 @@ $(O)/libpmcgate.so: $(LIB_OBJECTS)
 	ln -sf $(SHARED) $(O)/$(SONAME)
 	ln -sf $(SONAME) $@
 
-FILL_PC = sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	-e 's|@VERSION@|$(VERSION)|; /^\#/d' lib/pmcgate.pc.in
+FILL = sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+	-e 's|@LIBDIR_TO_INCLUDEDIR@|$(shell realpath -ms --relative-to="$(LIBDIR)" "$(INCLUDEDIR)")|' \
+	-e 's|@VERSION@|$(VERSION)|; s|@SONAME@|$(SONAME)|; /^\# SPDX/d'
 
 $(O)/pmcgate.pc: lib/pmcgate.pc.in ../uapi/linux/pmcgate.h
 	@mkdir -p $(@D)
-	$(FILL_PC) >$@
+	$(FILL) $< >$@
 
 $(O)/pmcgate: $(TOOL_OBJECTS) $(O)/libpmcgate.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBS) -lz -lm
@@ -80,27 +85,42 @@ $(O)/examples/%: fortran/pmcgate.f90 examples/%.f90 $(O)/libpmcgate.a
 	@mkdir -p $(@D)
 	$(FC) -std=f2008 -Wall -Wextra $(WERROR) $(FFLAGS) $(LDFLAGS) -J$(@D) -o $@ $^ $(LIBS)
 
-HEADERS := include/pmcgate.h fortran/pmcgate.f90
+HEADERS := include/pmcgate.h include/pmcgate.hpp fortran/pmcgate.f90
+LIKWID_HEADERS := $(wildcard include/pmcgate/likwid/*.h)
+PC_FILES := $(basename $(notdir $(wildcard lib/*.pc.in)))
+CMAKE_FILES := $(basename $(notdir $(wildcard cmake/*.cmake.in)))
+PYTHON_FILES := $(wildcard python/pmcgate/*.py) python/pmcgate/py.typed
 MAN1 := $(wildcard man/*.1)
 MAN3 := $(wildcard man/*.3)
 
+# $(call install_filled,FROM,NAMES,TO)
+install_filled = for name in $2; do \
+	$(FILL) $1/$$name.in | install -D -m 644 /dev/stdin "$(DESTDIR)$3/$$name" || exit; done
+
+# liblikwid.so serves builds that say -llikwid. A program linked with it needs only $(SONAME).
 install: lib $(TOOL)
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(TOOL)
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(O)/libpmcgate.a
 	install -m 755 -t "$(DESTDIR)$(LIBDIR)" $(O)/$(SHARED)
 	cp -P $(O)/$(SONAME) $(O)/libpmcgate.so "$(DESTDIR)$(LIBDIR)"
-	$(FILL_PC) | install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/pmcgate.pc"
+	$(call install_filled,lib,$(PC_FILES),$(LIBDIR)/pkgconfig)
+	$(call install_filled,cmake,$(CMAKE_FILES),$(LIBDIR)/cmake/pmcgate)
+	install -d -m 755 "$(DESTDIR)$(LIBDIR)/pmcgate/likwid"
+	ln -sf ../../$(SONAME) "$(DESTDIR)$(LIBDIR)/pmcgate/likwid/liblikwid.so"
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/pmcgate/likwid" $(LIKWID_HEADERS)
+	install -D -m 644 -t "$(DESTDIR)$(PYTHONDIR)/pmcgate" $(PYTHON_FILES)
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" $(HEADERS)
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/linux" ../uapi/linux/pmcgate.h
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man1" $(MAN1)
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man3" $(MAN3)
 
 INSTALLED := $(BINDIR)/pmcgate \
-	$(addprefix $(LIBDIR)/,libpmcgate.a libpmcgate.so $(SONAME) $(SHARED) pkgconfig/pmcgate.pc) \
+	$(addprefix $(LIBDIR)/,libpmcgate.a libpmcgate.so $(SONAME) $(SHARED) $(PC_FILES:%=pkgconfig/%)) \
 	$(addprefix $(INCLUDEDIR)/,$(notdir $(HEADERS)) linux/pmcgate.h) \
 	$(MAN1:man/%=$(MANDIR)/man1/%) $(MAN3:man/%=$(MANDIR)/man3/%)
 
 uninstall:
 	$(RM) $(foreach file,$(INSTALLED),"$(DESTDIR)$(file)")
+	$(RM) -r $(foreach parent,$(LIBDIR) $(LIBDIR)/cmake $(INCLUDEDIR) $(PYTHONDIR),"$(DESTDIR)$(parent)/pmcgate")
 
 -include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d) $(C_EXAMPLES:=.d)

@@ -342,6 +342,36 @@ int pmcgate_region_count(const char *name, const char *event, struct pmcgate_cou
  */
 int pmcgate_region_flush(void);
 
+/*
+ * The report that exit() would make, for a process that is about to leave by _exit() or exec.
+ * Nothing is reported after it.
+ */
+void pmcgate_region_finish(void);
+
+/*
+ * Let this signal make that report before it ends the process, though not in a forked child.
+ * It starts a thread. -EBUSY if the program handles or ignores the signal, or has chosen one.
+ */
+int pmcgate_region_finish_on(int signal_number);
+
+/*
+ * Forget the calling thread's calls, as after a warm-up. DRAM traffic is not one thread's: it
+ * is uncounted until every thread that has called has reset. -EBUSY inside the region.
+ */
+int pmcgate_region_reset(const char *name);
+
+#define PMCGATE_MAX_REGION_EVENTS 64
+
+struct pmcgate_thread_region {
+	uint64_t calls;
+	uint64_t time_ns;
+	uint32_t nr_events;
+	struct pmcgate_count events[PMCGATE_MAX_REGION_EVENTS];	/* in the order of PMCGATE_EVENTS */
+};
+
+/* The calling thread's share of the results so far. After a failure it has no calls or events. */
+int pmcgate_region_get_thread(const char *name, struct pmcgate_thread_region *own);
+
 #ifdef PMCGATE_REGIONS
 #define PMCGATE_REGION_BEGIN(name)	((void)pmcgate_region_begin(name))
 #define PMCGATE_REGION_END(name)	((void)pmcgate_region_end(name))

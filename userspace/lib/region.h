@@ -85,6 +85,8 @@ struct region {
 	pthread_mutex_t dram_lock;	/* guards the rest */
 	uint32_t inside;	/* threads */
 	bool owing;		/* a call has ended whose traffic is still in the open visit */
+	bool stale;		/* the sums hold calls that a thread has reset */
+	bool cut;		/* a reset took the beginning of a visit */
 	uint64_t visits;
 	uint64_t first_ns, last_ns;
 	struct region_load load;
@@ -176,6 +178,9 @@ void pmcgate__thread_reopen(struct thread *thread);
 int pmcgate__visit_begin(struct process *process, struct slot *slot);
 int pmcgate__visit_end(struct process *process, struct slot *slot);
 
+/* After the slot's thread has forgotten its calls. @is_last says that no other has any. */
+int pmcgate__visits_reset(struct process *process, struct slot *slot, bool is_last);
+
 /* Takes the region's dram_lock, unless its holder is never going to give it back. */
 bool pmcgate__dram_lock(struct region *region);
 
@@ -207,6 +212,10 @@ void pmcgate__summary_gather(struct process *process, struct region *region,
 /* Why an event has no value, where its status alone does not say; else NULL. */
 const char *pmcgate__summary_reason(const struct process *process, const struct summary *summary,
 				    size_t event);
+
+/* One thread's share. */
+void pmcgate__summary_of_slot(const struct process *process, const struct slot *slot,
+			      struct pmcgate_thread_region *own);
 
 /* Adds @part, which its thread may be writing, to @sum. */
 void pmcgate__totals_add(struct totals *sum, const struct totals *part, size_t nr_events);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A region's DRAM traffic. It is the node's, so it counts once however many threads are inside. */
+#include <string.h>
+
 #include "region.h"
 
 /*
@@ -96,6 +98,28 @@ static int leave(struct process *process, struct pmcgate *gate, struct slot *slo
 	return err;
 }
 
+static int mark_stale(struct process *process, struct pmcgate *gate, struct slot *slot)
+{
+	(void)process, (void)gate;
+	slot->region->stale = true;
+	return 0;
+}
+
+/* Threads that reset earlier may be inside again already. Their visit starts anew. */
+static int forget(struct process *process, struct pmcgate *gate, struct slot *slot)
+{
+	struct region *region = slot->region;
+
+	(void)process;
+	memset(region->sums, 0, gate->sampler->nr_channels * sizeof(*region->sums));
+	region->visits = 0;
+	region->stale = false;
+	region->owing = false;
+	region->cut = region->inside;
+	region->load = (struct region_load){ .blind = region->cut };
+	return region->cut ? sample(gate, true, region->entry) : 0;
+}
+
 static int with_lock(struct process *process, struct slot *slot,
 		     int (*step)(struct process *process, struct pmcgate *gate, struct slot *slot))
 {
@@ -125,4 +149,9 @@ int pmcgate__visit_begin(struct process *process, struct slot *slot)
 int pmcgate__visit_end(struct process *process, struct slot *slot)
 {
 	return slot->visiting ? with_lock(process, slot, leave) : 0;
+}
+
+int pmcgate__visits_reset(struct process *process, struct slot *slot, bool is_last)
+{
+	return with_lock(process, slot, is_last ? forget : mark_stale);
 }

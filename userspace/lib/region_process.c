@@ -195,13 +195,26 @@ int pmcgate__process(struct process **process)
 
 static void report_at_exit(void)
 {
+	static pid_t reported_by;
+
 	if (!pmcgate__lock_or_give_up(&setup_lock)) {
 		fputs(EXITED_INSIDE, stderr);
 		return;
 	}
-	pmcgate__exit_report(current && *current->original ? current : NULL,
-			     refusal.err && refusal.reported ? refusal.message : NULL);
+	if (reported_by != getpid())
+		pmcgate__exit_report(current && *current->original ? current : NULL,
+				     refusal.err && refusal.reported ? refusal.message : NULL);
+	reported_by = getpid();
 	pthread_mutex_unlock(&setup_lock);
+}
+
+void pmcgate_region_finish(void)
+{
+	struct interruptions saved;
+
+	pmcgate__interruptions_hold(&saved);
+	report_at_exit();
+	pmcgate__interruptions_allow(&saved);
 }
 
 /*

@@ -21,9 +21,13 @@ static void gather_dram(struct process *process, struct region *region, bool pen
 	}
 	if (PEEK(region->dram_stuck)) {
 		dram->status = PMCGATE_FAILED;
-	} else if (region->visits) {
+	} else if (region->visits && !region->stale) {
 		pmcgate__dram_sum(process->sampler, zero, region->sums, PMCGATE_ALL, PMCGATE_ALL,
 				  PMCGATE_ALL, dram);
+		if (region->cut && has_value(dram->status)) {
+			dram->status = worse(dram->status, PMCGATE_ESTIMATE);
+			dram->estimate = true;
+		}
 		if (region->owing || pending)
 			dram->status = worse(dram->status, PMCGATE_PARTIAL);
 		dram->time_ns = region->last_ns;
@@ -109,6 +113,23 @@ void pmcgate__spread_add(const struct process *process, struct spread *spread, c
 	range_add(&spread->calls, totals.calls, first);
 	for (size_t i = 0; i < process->set.named.count; i++)
 		range_add(&spread->events[i], named_count(process, &totals, i).value, first);
+}
+
+void pmcgate__summary_of_slot(const struct process *process, const struct slot *slot,
+			      struct pmcgate_thread_region *own)
+{
+	struct totals totals = slot->totals;
+
+	_Static_assert(MAX_EVENTS <= ARRAY_SIZE(own->events), "a thread's events must fit");
+	totals.missing |= process->set.rejected;
+	own->calls = totals.calls;
+	own->time_ns = ticks_to_ns(process, totals.ticks);
+	own->nr_events = (uint32_t)process->set.named.count;
+	for (size_t i = 0; i < own->nr_events; i++) {
+		own->events[i] = named_count(process, &totals, i);
+		own->events[i].time_ns = now_ns();
+		own->events[i].interval_ns = own->time_ns;
+	}
 }
 
 void pmcgate__summary_gather(struct process *process, struct region *region, struct summary *summary)

@@ -30,7 +30,7 @@ static const struct command commands[] = {
 		"  pmcgate peak\n"
 		"  srun --ntasks-per-node=1 --whole --cpu-bind=none pmcgate peak\n",
 	}, {
-		"report", cmd_report, "PGLXRCJ", TAKES_WORDS, "[OPTION...] PATH...",
+		"report", cmd_report, "PGLXRDCJ", TAKES_WORDS, "[OPTION...] PATH...",
 		"merge the JSON results of many ranks and nodes",
 		"  pmcgate report out.4711\n"
 		"  pmcgate report --per socket --plot job.svg out.4711\n"

@@ -27,6 +27,7 @@ static const struct option_spec {
 	{ 'L', "roofline", "FILE.svg", "also draw the roofline" },
 	{ 'X', "expect", "HOSTS", "name those that have no results, out of node[01-16],gpu3" },
 	{ 'R', "regions", NULL, "only the regions" },
+	{ 'D', "records", NULL, "merge nothing: print each line of results once, as JSON" },
 	{ 'B', "bundle", "FILE", "also describe the node there, for a bug report; - prints it" },
 	{ 'q', "quiet", NULL, "print only faults" },
 	{ 'C', "csv", NULL, "CSV" },
@@ -161,6 +162,9 @@ static int apply(int key, char *argument, struct options *options)
 		break;
 	case 'R':
 		options->regions = true;
+		break;
+	case 'D':
+		options->records = true;
 		break;
 	case 'q':
 		options->quiet = true;

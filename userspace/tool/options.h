@@ -33,6 +33,7 @@ struct options {
 	bool multiplex;
 	bool list_events;
 	bool regions;
+	bool records;
 	bool quiet;
 
 	char **words;			/* the arguments that are not options */

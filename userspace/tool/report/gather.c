@@ -8,6 +8,7 @@
 #include "merge.h"
 #include "plot.h"
 #include "programs.h"
+#include "records.h"
 #include "regions.h"
 
 #define OPEN_DIRECTORIES	16
@@ -22,6 +23,7 @@ static struct {
 	const char *path;
 	bool has[NR_SOURCES];
 	bool has_report;
+	enum { LINE_UNNUMBERED, LINE_NEW, LINE_DEALT_WITH } line;	/* the one at hand */
 } file;
 
 /* Notes a line of run or watch. @is_new says whether it has not been seen before. */
@@ -39,6 +41,8 @@ static int add_run_line(const json_t *line, struct origin *origin, bool *is_new)
 	process = origin->process;
 	/* Lines without a number may come again: what overlaps in time counts once. */
 	*is_new = !process || number == UINT64_MAX || number_set_add(&process->lines, number);
+	if (process && number != UINT64_MAX)
+		file.line = *is_new ? LINE_NEW : LINE_DEALT_WITH;
 	if (process) {
 		process->ended |= result_flag(line, "final");
 		process->nr_lines = MAX(process->nr_lines, nr_lines);
@@ -142,10 +146,19 @@ static int take_failure(const json_t *line)
 	return 0;
 }
 
+static int add_region(const struct region_line *line)
+{
+	if (!records_wanted())
+		return regions_add(line);
+	records_print(line->json);
+	return 0;
+}
+
 static int take_region(const json_t *line)
 {
 	file.has[FROM_REGIONS] = true;
-	return region_lines_add(line, file.path, regions_add);
+	file.line = LINE_DEALT_WITH;
+	return region_lines_add(line, file.path, add_region);
 }
 
 static int take_no_regions(const json_t *line)
@@ -164,6 +177,7 @@ static int take_report(const json_t *line)
 {
 	(void)line;
 	file.has_report = true;
+	file.line = LINE_DEALT_WITH;
 	return 0;
 }
 
@@ -171,6 +185,18 @@ static bool started_here(const json_t *line)
 {
 	return streq(result_string(line, "host") ?: "", pmcgate_host()) &&
 	       json_integer_value(json_object_get(line, "started_unix_ns")) >= (json_int_t)only_since_ns;
+}
+
+static int take_with(int (*take)(const json_t *line), const json_t *line)
+{
+	file.line = LINE_UNNUMBERED;
+	if (take(line))
+		return -1;
+	if (records_wanted() && file.line == LINE_NEW)
+		records_print(line);
+	else if (records_wanted() && file.line == LINE_UNNUMBERED)
+		records_print_once(line);
+	return 0;
 }
 
 static int take_line(const json_t *line, const char *type)
@@ -200,7 +226,7 @@ static int take_line(const json_t *line, const char *type)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		if (streq(type, types[i].type))
-			return types[i].take(line);
+			return take_with(types[i].take, line);
 	return fail("'%.40s' is not a type of line that run, watch or regions write", type);
 }
 
@@ -264,7 +290,7 @@ struct gathered gather_finish(void)
 {
 	if (gathered.nr_files >= FILES_PER_PROGRESS && isatty(STDERR_FILENO))
 		fputs(ERASE_LINE, stderr);
-	if (region_lines_finish(regions_add)) {
+	if (region_lines_finish(add_region)) {
 		complain("%s", failure());
 		gathered.damaged = true;
 	}

@@ -2,6 +2,7 @@
 #include <search.h>
 #include <sys/param.h>
 
+#include "records.h"
 #include "region_lines.h"
 
 /* A line of a process that had not ended. A later save may replace it. */
@@ -157,6 +158,13 @@ static struct region_line *hold(struct region_line *line, uint64_t number, uint6
 	return earlier;
 }
 
+static void free_line(struct region_line *line)
+{
+	if (line)
+		json_decref(line->json);
+	free(line);
+}
+
 /* Takes over *@line, and leaves there what the caller has to free. */
 static int count_once(const json_t *json, struct region_line **line, region_line_visitor *visit)
 {
@@ -185,9 +193,10 @@ int region_lines_add(const json_t *json, const char *path, region_line_visitor *
 	if (!err) {
 		if (!line->run && line->origin.process)
 			line->run = line->origin.process->started_ns;
+		line->json = records_wanted() ? need(json_deep_copy(json)) : NULL;
 		err = count_once(json, &line, visit);
 	}
-	free(line);
+	free_line(line);
 	return err;
 }
 
@@ -210,7 +219,7 @@ static int release_held(struct held *held, region_line_visitor *visit)
 				number_set_add(&process->lines, slot->number);
 			err |= visit(slot->line);
 		}
-		free(slot->line);
+		free_line(slot->line);
 	}
 	tdestroy(held->tree, free);
 	free(held->lines);

@@ -15,6 +15,7 @@ struct region_count {
 
 struct region_line {
 	struct origin origin;
+	json_t *json;		/* as it was read; only for records.h */
 	const char *name;
 	uint64_t run;		/* the same in a program and its workers; 0 if not recorded */
 	uint64_t save;

@@ -7,14 +7,41 @@
 #include "nodes.h"
 #include "plot.h"
 #include "programs.h"
+#include "records.h"
 #include "regions.h"
+
+static struct gathered gather_all(const struct options *options)
+{
+	if (!options->nr_words)
+		die("report needs the files or directories that 'pmcgate run --json -o' wrote");
+	for (size_t i = 0; i < options->nr_words; i++)
+		gather_path(streq(options->words[i], "-") ? "/dev/stdin" : options->words[i]);
+	return gather_finish();
+}
+
+/* Nothing is added up, so any jobs may be mixed. */
+static int print_records(const struct options *options)
+{
+	struct gathered gathered;
+	size_t count;
+
+	if (options->per || options->plot || options->roofline || options->expect || options->regions ||
+	    options->format == FORMAT_CSV)
+		die("--records prints the lines as they are, and takes no other option");
+	merge_keep_steps_apart();
+	records_begin();
+	gathered = gather_all(options);
+	count = records_end();
+	if (!count && !gathered.damaged)
+		complain("found no results in %zu file%s", gathered.nr_files, plural(gathered.nr_files));
+	gather_free();
+	return gathered.damaged || !count ? EXIT_TOOL : EXIT_SUCCESS;
+}
 
 static struct gathered read_files(const struct options *options)
 {
 	struct gathered gathered;
 
-	if (!options->nr_words)
-		die("report needs the files or directories that 'pmcgate run --json -o' wrote");
 	if (options->per > PER_SOCKET && options->per != PER_STEP)
 		die("report takes --per node, socket or step");
 	if (options->expect && parse_hosts(options->expect, merge_expect))
@@ -24,9 +51,7 @@ static struct gathered read_files(const struct options *options)
 	if (options->plot)
 		plot_begin();
 
-	for (size_t i = 0; i < options->nr_words; i++)
-		gather_path(streq(options->words[i], "-") ? "/dev/stdin" : options->words[i]);
-	gathered = gather_finish();
+	gathered = gather_all(options);
 	if ((options->per != PER_STEP && steps_check_one_job()) || steps_check_one_run())
 		die("%s", failure());
 	if (gathered.nr_events)
@@ -61,7 +86,7 @@ static void out_analysis(struct out *out, const struct points *points, bool foll
 	analysis_out_imbalance(out);
 }
 
-int cmd_report(const struct options *options)
+static int print_report(const struct options *options)
 {
 	struct out out = out_to_stdout(options->format);
 	struct gathered gathered = read_files(options);
@@ -101,4 +126,9 @@ int cmd_report(const struct options *options)
 	free(summaries);
 	gather_free();
 	return gathered.damaged ? EXIT_TOOL : EXIT_SUCCESS;
+}
+
+int cmd_report(const struct options *options)
+{
+	return options->records ? print_records(options) : print_report(options);
 }
