@@ -8,6 +8,7 @@
 #include <linux/security.h>
 #include <linux/topology.h>
 #include <asm/mmu_context.h>
+#include <asm/perf_event.h>
 
 #if defined(HAS_LOCKDOWN_LEVELS)
 #define USE security_locked_down(LOCKDOWN_PERF)
@@ -37,6 +38,12 @@ enum { topology_max_dies_per_package };
 #elif defined(LACKS_HK_TYPE)
 enum { HK_TYPE_TICK };
 #define USE HK_FLAG_TICK
+
+#elif defined(HAS_CLEAR_DIRTY_COUNTERS)
+#define USE perf_clear_dirty_counters
+#elif defined(LACKS_CLEAR_DIRTY_COUNTERS)
+enum { perf_clear_dirty_counters };
+#define USE perf_check_microcode
 #endif
 
 static void __maybe_unused probe(struct vm_area_struct *vma)
