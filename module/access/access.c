@@ -11,7 +11,7 @@ int pmcgate_write_msr(u32 address, u64 value)
 }
 
 /* Through the kernel, which uses port CF8. */
-u32 pmcgate_read_config(struct pci_dev *pdev, u32 address)
+u32 pmcgate_read_config(const struct pci_dev *pdev, u32 address)
 {
 	u32 value;
 

@@ -41,7 +41,7 @@ int pmcgate_write_msr(u32 address, u64 value);
 int pmcgate_write(const struct pmcgate_io *io, u32 address, u64 value);
 int pmcgate_write_counter(const struct pmcgate_io *io, const struct pmcgate_counter_register *reg,
 			  u64 value);
-u32 pmcgate_read_config(struct pci_dev *pdev, u32 address);
+u32 pmcgate_read_config(const struct pci_dev *pdev, u32 address);
 u64 pmcgate_read_dwords(const struct pmcgate_io *io, const struct pmcgate_counter_register *reg);
 void __iomem *pmcgate_map(u64 physical, size_t size);
 

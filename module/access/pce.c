@@ -19,9 +19,9 @@
 /*
  * Those functions take an event, and only test a flag in it. A real one cannot be
  * made under the mmap lock, and one that we kept would reserve the PMU against other
- * drivers. So this stands in. Its .pmu is NULL if perf drives no core PMU here.
+ * drivers. So they get this one. Its .pmu is NULL if perf drives no core PMU here.
  */
-static struct perf_event stand_in = { .hw.flags = ~0 };
+static struct perf_event dummy_event = { .hw.flags = ~0 };
 
 /* Finds perf's core PMU, through an event that is never enabled. Returns 0 or -ENOMEM. */
 int pmcgate_pce_init(void)
@@ -36,16 +36,16 @@ int pmcgate_pce_init(void)
 	if (IS_ERR(event))
 		return PTR_ERR(event) == -ENOMEM ? -ENOMEM : 0;
 	if (event->pmu->event_mapped && event->pmu->event_unmapped)
-		stand_in.pmu = event->pmu;
+		dummy_event.pmu = event->pmu;
 	return perf_event_release_kernel(event);
 }
 
 /* For the calling process, under its mmap write lock. Returns false if the kernel forbids it. */
 bool pmcgate_pce_grant(void)
 {
-	if (!stand_in.pmu)
+	if (!dummy_event.pmu)
 		return false;
-	stand_in.pmu->event_mapped(&stand_in, current->mm);
+	dummy_event.pmu->event_mapped(&dummy_event, current->mm);
 	if (__read_cr4() & X86_CR4_PCE)
 		return true;
 	pmcgate_pce_withdraw(current->mm);
@@ -55,12 +55,13 @@ bool pmcgate_pce_grant(void)
 /* Undoes one grant. */
 void pmcgate_pce_withdraw(struct mm_struct *mm)
 {
-	stand_in.pmu->event_unmapped(&stand_in, mm);
+	dummy_event.pmu->event_unmapped(&dummy_event, mm);
 }
 
 struct mm_visit {
 	struct work_struct work;
 	struct mm_struct *mm;
+	bool had_rdpmc;
 };
 
 /* A kernel thread keeps the last address space loaded, and going back to that is no switch. */
@@ -73,11 +74,12 @@ static void unload_mm(void)
 
 static void switch_in_and_out(struct work_struct *work)
 {
-	struct mm_struct *mm = container_of(work, struct mm_visit, work)->mm;
+	struct mm_visit *visit = container_of(work, struct mm_visit, work);
 
 	unload_mm();
-	kthread_use_mm(mm);
-	kthread_unuse_mm(mm);
+	kthread_use_mm(visit->mm);
+	visit->had_rdpmc = __read_cr4() & X86_CR4_PCE;
+	kthread_unuse_mm(visit->mm);
 	unload_mm();
 }
 
@@ -91,18 +93,18 @@ static void check_for_real_time(void *task)
 /*
  * Linux zeroes the counters that perf has left on a CPU at its next switch to a
  * process with RDPMC, which could be in the middle of our count. This makes that
- * switch now. Returns false if it cannot, since a real-time task has @cpu. Sleeps.
+ * switch now, which is impossible while a real-time task has @cpu. Sleeps.
  */
-bool pmcgate_pce_flush(unsigned int cpu)
+enum pmcgate_flush pmcgate_pce_flush(unsigned int cpu)
 {
 	struct mm_visit visit = { .mm = current->mm };
 	struct task_struct *caller = current;
 
-	if (!stand_in.pmu)
-		return true;
+	if (!dummy_event.pmu || !KERNEL_ZEROES_COUNTERS)
+		return PMCGATE_FLUSH_NEEDLESS;
 	smp_call_function_single(cpu, check_for_real_time, &caller, true);
 	if (!caller)
-		return false;
+		return PMCGATE_FLUSH_IMPOSSIBLE;
 
 	/* The lock keeps fork and other grants from seeing the count while it is raised. */
 	mmap_read_lock(visit.mm);
@@ -114,5 +116,5 @@ bool pmcgate_pce_flush(unsigned int cpu)
 	destroy_work_on_stack(&visit.work);
 	pmcgate_pce_withdraw(visit.mm);
 	mmap_read_unlock(visit.mm);
-	return true;
+	return visit.had_rdpmc ? PMCGATE_FLUSH_DONE : PMCGATE_FLUSH_NEEDLESS;
 }

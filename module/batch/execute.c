@@ -29,7 +29,7 @@ static inline void run_if_mine(struct pmcgate_plan *plan, struct pmcgate_slice *
 		return;
 	if (chunk->room > 0)
 		pmcgate_slice_run(plan, slice, chunk);
-	if (slice->next)
+	if (slice->todo)
 		WRITE_ONCE(plan->unfinished, true);
 }
 
@@ -59,16 +59,20 @@ static inline int choose_cpu(const struct pmcgate_plan *plan, const struct pmcga
 	return pmcgate_unit_cpu(slice->unit, here, holder->writable ? holder->cpus : NULL);
 }
 
-/* Pays for having interrupted another job. Each user has a queue, so none can starve another. */
-static void throttle(const struct pmcgate_holder *holder)
+/*
+ * Books a round that interrupts another job, and returns 0; or returns how many nanoseconds
+ * the user has to wait for that. Each has a budget, which only users of the same hash share.
+ */
+static u64 book_foreign_round(const struct pmcgate_holder *holder)
 {
-	atomic64_t *booked = &booked_until[hash_32(__kuid_val(holder->uid), USER_HASH_BITS)];
+	atomic64_t *booked = &booked_until[hash_32(__kuid_val(holder->user), USER_HASH_BITS)];
 	s64 now = ktime_get_ns(), old = atomic64_read(booked);
 
-	while (!atomic64_try_cmpxchg(booked, &old, max(old, now) + FOREIGN_GAP_NS))
-		;
-	if (old > now + FOREIGN_BURST_NS)
-		schedule_timeout_killable(nsecs_to_jiffies(old - now - FOREIGN_BURST_NS) + 1);
+	do {
+		if (old > now + FOREIGN_BURST_NS)
+			return old - now - FOREIGN_BURST_NS;
+	} while (!atomic64_try_cmpxchg(booked, &old, max(old, now) + FOREIGN_GAP_NS));
+	return 0;
 }
 
 static void run_round(struct pmcgate_plan *plan)
@@ -77,10 +81,10 @@ static void run_round(struct pmcgate_plan *plan)
 	int here = get_cpu();
 	struct pmcgate_slice *slice, **others = &plan->others;
 	bool remote = false, foreign = false;
+	u64 wait_ns;
 
-	plan->unfinished = false;
 	for_each_slice(slice, plan) {
-		int cpu = slice->next ? choose_cpu(plan, slice, here) : -1;
+		int cpu = slice->todo ? choose_cpu(plan, slice, here) : -1;
 
 		slice->cpu = cpu;
 		if (cpu < 0)
@@ -99,6 +103,13 @@ static void run_round(struct pmcgate_plan *plan)
 		foreign |= !cpumask_test_cpu(cpu, plan->holder->cpus);
 	}
 	*others = NULL;
+	wait_ns = foreign ? book_foreign_round(plan->holder) : 0;
+	plan->unfinished = wait_ns;
+	if (unlikely(wait_ns)) {
+		put_cpu();
+		schedule_timeout_killable(nsecs_to_jiffies(wait_ns) + 1);
+		return;
+	}
 	if (remote) {
 		on_each_cpu_mask(plan->targets, run_chunk, plan, true);
 	} else {
@@ -107,8 +118,6 @@ static void run_round(struct pmcgate_plan *plan)
 		local_irq_enable();
 	}
 	put_cpu();
-	if (foreign)
-		throttle(plan->holder);
 }
 
 static enum pmcgate_flush flush_cpu(unsigned int cpu)
@@ -116,7 +125,7 @@ static enum pmcgate_flush flush_cpu(unsigned int cpu)
 	/* The process has RDPMC meanwhile, with which another thread could read a denied counter. */
 	if (!READ_ONCE(pmcgate_policy.rdpmc) && atomic_read(&current->mm->mm_users) > 1)
 		return PMCGATE_FLUSH_IMPOSSIBLE;
-	return pmcgate_pce_flush(cpu) ? PMCGATE_FLUSH_DONE : PMCGATE_FLUSH_IMPOSSIBLE;
+	return pmcgate_pce_flush(cpu);
 }
 
 /* Does what the unfinished slices have asked for, or fails them if the caller is being killed. */
@@ -145,7 +154,7 @@ int pmcgate_execute(struct pmcgate_plan *plan)
 	if (plan->counts_dram)
 		plan->ticket = pmcgate_dram_ticket();
 	for_each_slice(slice, plan) {
-		slice->next = slice->first;
+		slice->todo = slice->first;
 		slice->needs_home = slice->writes;
 		slice->flush = PMCGATE_FLUSH_UNTRIED;
 	}

@@ -16,7 +16,7 @@
 
 /* A descriptor's rights, which are fixed at open, and what it holds. */
 struct pmcgate_holder {
-	kuid_t uid;		/* of the opener */
+	kuid_t user;		/* the opener, or whoever made the opener's container */
 	bool writable;		/* it has the read-write tier */
 	bool revoked;		/* tested again under each unit's lock */
 	cpumask_var_t cpus;	/* whose core counters it may use */
@@ -63,7 +63,7 @@ struct pmcgate_slice {
 	bool needs_flush;
 	enum pmcgate_flush flush;
 	int cpu;			/* that runs it in this round, or -1 */
-	struct pmcgate_step *next;	/* to run; NULL when it has finished */
+	struct pmcgate_step *todo;	/* the next to run; NULL when it has finished */
 	struct pmcgate_slice *next_other;	/* the list of plan->others */
 };
 

@@ -35,7 +35,7 @@ static noinline int run_register_step(struct pmcgate_unit *unit, u16 *held,
 	case PMCGATE_DO_WRITE_COUNTER:
 		return pmcgate_hold_set_counter(unit, *held, reg->slot, op->value);
 	case PMCGATE_DO_ENABLE:
-		return pmcgate_enable(unit, op->value);
+		return pmcgate_hold_enable(unit, op->value);
 	case PMCGATE_DO_RECLAIM:
 		return pmcgate_hold_reclaim(unit, reg->slot, &op->value);
 	case PMCGATE_DO_RELEASE:
@@ -77,8 +77,8 @@ static noinline void fail_op(struct pmcgate_plan *plan, struct pmcgate_op *op, i
 /* Gives every step that has not run that status. Needs no lock. */
 void pmcgate_slice_fail(struct pmcgate_plan *plan, struct pmcgate_slice *slice, int status)
 {
-	for (; slice->next; slice->next = slice->next->next)
-		fail_op(plan, slice->next->op, status);
+	for (; slice->todo; slice->todo = slice->todo->next)
+		fail_op(plan, slice->todo->op, status);
 }
 
 /* Until the slice ends, the chunk is full, or a step has to be run again in the next round. */
@@ -88,7 +88,7 @@ static void run_steps(struct pmcgate_plan *plan, struct pmcgate_slice *slice,
 	struct pmcgate_unit *unit = slice->unit;
 	u16 *held = &plan->holder->held[unit->id];
 	int cost = pmcgate_io_is_msr(&unit->io) ? 1 : CONFIG_OP_COST, room = chunk->room;
-	struct pmcgate_step *step = slice->next;
+	struct pmcgate_step *step = slice->todo;
 
 	unit->flush = slice->flush;
 	for (; step && room > 0; step = step->next) {
@@ -108,10 +108,10 @@ static void run_steps(struct pmcgate_plan *plan, struct pmcgate_slice *slice,
 			unit->now = ktime_get_ns();
 			unit->raw_now = 0;
 			/* Programming a box is a whole chunk's work. */
-			room = unit->type ? 0 : room;
+			room = pmcgate_is_box(unit) ? 0 : room;
 		}
 	}
-	slice->next = step;
+	slice->todo = step;
 	*chunk = (struct pmcgate_chunk){ unit->now, unit->raw_now, room };
 }
 

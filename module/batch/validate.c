@@ -14,12 +14,15 @@
 /* For an operation that is beyond the read-only tier. */
 static int check_write_tier(struct pmcgate_plan *plan)
 {
+	/* An earlier operation of this batch has passed. */
 	if (plan->needs_write_tier)
 		return 0;
 	if (!plan->holder->writable)
 		return -EACCES;
+	if (pmcgate_locked_down())
+		return -EPERM;
 	plan->needs_write_tier = true;
-	return pmcgate_locked_down() ? -EPERM : 0;
+	return 0;
 }
 
 /* Core counters need the read-write tier even to be read, and one of the descriptor's CPUs. */
@@ -69,8 +72,8 @@ static struct pmcgate_unit *find_unit(struct pmcgate_plan *plan, const struct pm
 	}
 }
 
-/* The check_*() functions below return the step's action, or a negative errno. */
-static int check_dram(struct pmcgate_step *step, const struct pmcgate_op *op)
+/* The next three functions return the step's action, or a negative errno. */
+static int dram_action(struct pmcgate_step *step, const struct pmcgate_op *op)
 {
 	const struct pmcgate_channel *channel = channel_of(op);
 
@@ -85,7 +88,7 @@ static int check_dram(struct pmcgate_step *step, const struct pmcgate_op *op)
 }
 
 /* reg->info.mask has the writable bits, and is 0 for a read-only register. */
-static int check_write(const struct pmcgate_register *reg, const struct pmcgate_op *op)
+static int write_action(const struct pmcgate_register *reg, const struct pmcgate_op *op)
 {
 	if (!reg->info.mask || (op->value | op->mask) & ~reg->info.mask)
 		return -EPERM;
@@ -96,20 +99,8 @@ static int check_write(const struct pmcgate_register *reg, const struct pmcgate_
 	return pmcgate_is_counter(reg) ? PMCGATE_DO_WRITE_COUNTER : PMCGATE_DO_WRITE_CONTROL;
 }
 
-/* The whitelist: a register that is not in the unit's layout cannot be named. */
-static const struct pmcgate_register *find_register(const struct pmcgate_layout *layout,
-						    u32 address)
-{
-	const struct pmcgate_register *reg = layout->registers, *end = reg + layout->nr_registers;
-
-	for (; reg < end; reg++)
-		if (reg->info.address == address)
-			return reg;
-	return NULL;
-}
-
-static int check_register(struct pmcgate_plan *plan, const struct pmcgate_unit *unit,
-			  struct pmcgate_step *step, const struct pmcgate_op *op)
+static int register_action(struct pmcgate_plan *plan, const struct pmcgate_unit *unit,
+			   struct pmcgate_step *step, const struct pmcgate_op *op)
 {
 	/* Asking who uses a box's counter is all that the read-only tier may do to a register. */
 	int err = op->kind == PMCGATE_OP_PROBE ? 0 : check_write_tier(plan);
@@ -117,7 +108,7 @@ static int check_register(struct pmcgate_plan *plan, const struct pmcgate_unit *
 
 	if (err)
 		return err;
-	reg = find_register(unit->layout, op->address);
+	reg = pmcgate_find_register(unit, op->address);
 	if (!reg)
 		return -ENOENT;
 	step->reg = reg;
@@ -125,7 +116,7 @@ static int check_register(struct pmcgate_plan *plan, const struct pmcgate_unit *
 	if (op->kind == PMCGATE_OP_READ && !op->mask)
 		return step->counter ? PMCGATE_DO_READ_COUNTER : PMCGATE_DO_READ;
 	if (op->kind == PMCGATE_OP_WRITE)
-		return check_write(reg, op);
+		return write_action(reg, op);
 	if (op->kind == PMCGATE_OP_RELEASE && reg->slots && !reg->info.field)
 		return PMCGATE_DO_RELEASE;
 	if (op->mask || !pmcgate_is_counter(reg))
@@ -173,8 +164,8 @@ static int add_step(struct pmcgate_plan *plan, struct pmcgate_step *step, struct
 
 	if (IS_ERR(unit))
 		return PTR_ERR(unit);
-	action = op->space == PMCGATE_SPACE_DRAM ? check_dram(step, op) :
-						   check_register(plan, unit, step, op);
+	action = op->space == PMCGATE_SPACE_DRAM ? dram_action(step, op) :
+						   register_action(plan, unit, step, op);
 	if (action < 0)
 		return action;
 	op->generation = 0;

@@ -131,8 +131,6 @@ static int try_counter(struct pmcgate_unit *unit, u64 mark)
 		control = &(--counter)->control;
 	}
 	before = pmcgate_read_counter(&unit->io, &counter->reg);
-	if (counter->bank->write_twice)
-		pmcgate_control_write(unit, control, unit->pmu->ticks_event | mark);
 	err = pmcgate_control_arm(unit, control, unit->pmu->ticks_event, mark);
 	udelay(1);
 	/* Ticks come about once a nanosecond. A mark that counts edges would give one. */

@@ -105,6 +105,8 @@ int pmcgate_control_arm(const struct pmcgate_unit *unit, struct pmcgate_control 
 
 	control->written = value | mark;
 	control->armed = true;
+	if (control->write_twice)
+		pmcgate_control_write(unit, control, control->written);
 	if (!pmcgate_control_write(unit, control, control->written) &&
 	    !pmcgate_control_check(unit, control)) {
 		control->value = value;

@@ -48,6 +48,13 @@ bool pmcgate_counter_has_pebs(const struct pmcgate_unit *unit,
 	return enabled != PMCGATE_NO_ANSWER && enabled & counter->global_bit;
 }
 
+/* perf leaves a core's counter just below its top, from where a reset would pass for a wrap. */
+static bool shows_a_reset(const struct pmcgate_unit *unit, const struct pmcgate_counter *counter)
+{
+	return counter->last >= PRESET_HIGH &&
+	       (pmcgate_is_box(unit) || counter->last <= counter->reg.mask / 2);
+}
+
 /* Whether we have set it high, nobody has written it since, and it has not wrapped. */
 static bool is_preset(const struct pmcgate_counter *counter)
 {
@@ -84,7 +91,7 @@ static void preset(struct pmcgate_unit *unit, struct pmcgate_counter *counter, u
 	if (raw == PMCGATE_NO_ANSWER)
 		return;
 	counter->last = raw & counter->reg.mask;
-	counter->preset = counter->last >= PRESET_HIGH;
+	counter->preset = shows_a_reset(unit, counter);
 	unit->flags &= ~PMCGATE_BOX_NO_PRESET;
 	unit->flags |= counter->preset ? 0 : PMCGATE_BOX_NO_PRESET;
 }
@@ -94,7 +101,7 @@ static bool wants_preset(const struct pmcgate_unit *unit, const struct pmcgate_c
 	/* A user who shares the counter may be subtracting raw values. */
 	if (!counter->control.field || counter->control.holders > 1)
 		return false;
-	if (!unit->type)
+	if (!pmcgate_is_box(unit))
 		return unit->flush == PMCGATE_FLUSH_IMPOSSIBLE;
 	return counter->recipe || !unit->pmu->mark;
 }
@@ -117,12 +124,12 @@ static void start_generation(struct pmcgate_unit *unit, struct pmcgate_counter *
 {
 	counter->generation++;
 	set_baseline(unit, counter, raw);
-	counter->preset = counter->last >= PRESET;
+	counter->preset = counter->last >= PRESET && shows_a_reset(unit, counter);
 	if (!counter->preset && wants_preset(unit, counter))
-		preset(unit, counter, counter->last | PRESET);
+		preset(unit, counter, PRESET);
 }
 
-/* Checks what else decides what the counter counts: its global enable bit and its filter. */
+/* Checks what else decides what the counter counts: its enable bit, filter or upper half. */
 int pmcgate_counter_check_enables(struct pmcgate_unit *unit, struct pmcgate_counter *counter)
 {
 	if (counter->global_bit & ~unit->global_seen) {
@@ -190,19 +197,26 @@ int pmcgate_counter_update(struct pmcgate_unit *unit, struct pmcgate_counter *co
 }
 
 /*
- * Before taking a counter: as pmcgate_control_save(). -EAGAIN asks for pmcgate_pce_flush()
- * and another try. A core counter at 0 needs none, since perf counts up from below zero;
- * except the one for top-down slots.
+ * Before taking a counter: as pmcgate_control_save(). For a core's counter that perf may
+ * have left, it returns -EAGAIN, on which batch/execute.c flushes the CPU and tries again.
  */
 int pmcgate_counter_save(struct pmcgate_unit *unit, struct pmcgate_counter *counter)
 {
 	int err = pmcgate_control_save(unit, &counter->control);
+	u64 raw;
 
-	if (!err && !unit->type && unit->flush == PMCGATE_FLUSH_UNTRIED &&
-	    (pmcgate_read_counter(&unit->io, &counter->reg) ||
-	     counter->reg.rdpmc == RDPMC_TOPDOWN_SLOTS))
-		return -EAGAIN;
-	return err;
+	if (err || pmcgate_is_box(unit))
+		return err;
+	raw = pmcgate_read_counter(&unit->io, &counter->reg);
+	/* perf counts up from below zero, except for top-down slots. */
+	if (unit->flush == PMCGATE_FLUSH_UNTRIED)
+		return raw || counter->reg.rdpmc == RDPMC_TOPDOWN_SLOTS ? -EAGAIN : 0;
+	/* If a flush has spared such a value, perf has only paused an event that samples too often. */
+	if (unit->flush == PMCGATE_FLUSH_DONE && raw != PMCGATE_NO_ANSWER &&
+	    raw > counter->reg.mask / 2 &&
+	    (counter->bank->field_bits || counter->control.saved & SEL_INTERRUPT))
+		return -EBUSY;
+	return 0;
 }
 
 static struct pmcgate_control *selected_filter(struct pmcgate_unit *unit,
@@ -234,12 +248,13 @@ int pmcgate_counter_arm(struct pmcgate_unit *unit, struct pmcgate_counter *count
 		if (raw == PMCGATE_NO_ANSWER)
 			return -EIO;
 		start_generation(unit, counter, raw);
+		/* Linux may zero it at any time, and nothing would show that. */
+		if (!pmcgate_is_box(unit) && raw && wants_preset(unit, counter) && !counter->preset)
+			return -EBUSY;
 	}
 	err = merges ? pmcgate_merge_start(unit, counter) : 0;
 	if (err)
 		return err;
-	if (counter->bank->write_twice)
-		pmcgate_control_write(unit, control, value | mark);
 	err = pmcgate_control_arm(unit, control, value, mark);
 	if (counter->merged || merges) {
 		if (err || !merges)
@@ -266,11 +281,11 @@ int pmcgate_counter_resume(struct pmcgate_unit *unit, struct pmcgate_counter *co
 		if (err)
 			return err;
 	}
-	if (counter->control.armed)
-		return pmcgate_enable(unit, counter->global_bit) ?:
-		       counter->merged ? pmcgate_merge_start(unit, counter) : 0;
-	return pmcgate_counter_save(unit, counter) ?:
-	       pmcgate_counter_arm(unit, counter, counter->control.value);
+	if (!counter->control.armed)
+		return pmcgate_counter_save(unit, counter) ?:
+		       pmcgate_counter_arm(unit, counter, counter->control.value);
+	pmcgate_enable(unit, counter->global_bit);
+	return counter->merged ? pmcgate_merge_start(unit, counter) : 0;
 }
 
 /* Writes a filter that is armed or was just saved. That disturbs all its users but the writer. */
@@ -298,7 +313,7 @@ void pmcgate_counter_restore(struct pmcgate_unit *unit, struct pmcgate_counter *
 	if (counter->control.armed && is_told_by_value(unit, counter))
 		pmcgate_counter_update(unit, counter);
 	/* The next job on this CPU has no business with the last one's counts. */
-	if (pmcgate_control_restore(unit, &counter->control) && !unit->type)
+	if (pmcgate_control_restore(unit, &counter->control) && !pmcgate_is_box(unit))
 		pmcgate_counter_set(unit, counter, 0);
 	if (counter->merged)
 		pmcgate_merge_stop(unit, counter);

@@ -63,7 +63,8 @@ static __always_inline int pmcgate_counter_account(struct pmcgate_unit *unit,
 {
 	int err = pmcgate_control_is_ours(&counter->control, raw_control) ? 0 : -ESTALE;
 
-	if (!err && unlikely(counter->global_bit & ~unit->global_seen || counter->filter))
+	if (!err && unlikely(counter->global_bit & ~unit->global_seen || counter->filter ||
+			     counter->merged))
 		err = pmcgate_counter_check_enables(unit, counter);
 	if (unlikely(err || raw > counter->ceiling ||
 		     !pmcgate_counter_can_reach(counter, raw, unit->now)))

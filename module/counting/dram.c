@@ -32,15 +32,15 @@ u64 pmcgate_dram_ticket(void)
 static int take_counter(struct pmcgate_unit *unit, struct pmcgate_counter *counter, u64 value)
 {
 	struct pmcgate_control *control = &counter->control;
-	int err;
+	int err = 0;
 
 	if (counter->recipe || (control->holders && control->value != value))
 		return -EBUSY;
 	if (control->armed && pmcgate_counter_update(unit, counter) == -EIO)
 		return -EIO;
 	counter->recipe = true;
-	err = control->armed ? 0 : pmcgate_counter_save(unit, counter) ?:
-				   pmcgate_counter_arm(unit, counter, value);
+	if (!control->armed)
+		err = pmcgate_counter_save(unit, counter) ?: pmcgate_counter_arm(unit, counter, value);
 	counter->recipe = !err;
 	return err;
 }
@@ -60,7 +60,7 @@ static int attach(struct pmcgate_unit *unit, struct pmcgate_flow *flow)
 	while (err == -EBUSY && --slot >= lowest);
 	if (err)
 		return err;
-	pmcgate_slot_get(unit, slot);
+	pmcgate_slot_add_holder(unit, slot);
 	flow->counter = &unit->counters[slot];
 	flow->count -= flow->counter->total;
 	flow->counted_ns -= flow->counter->time;
@@ -79,7 +79,7 @@ static void detach(struct pmcgate_unit *unit, struct pmcgate_flow *flow)
 	flow->generation += counter->generation;
 	flow->counter = NULL;
 	counter->recipe = false;
-	pmcgate_slot_put(unit, counter - unit->counters);
+	pmcgate_slot_drop_holder(unit, counter - unit->counters);
 }
 
 /* Makes the descriptor a reader. The first starts the recipe. Returns 0 or -EREMOTE. */
@@ -92,7 +92,7 @@ int pmcgate_dram_hold(struct pmcgate_unit *unit, u16 *held)
 	*held |= BIT(PMCGATE_DRAM_SLOT);
 	if (unit->nr_readers++)
 		return 0;
-	pmcgate_unit_get(unit);
+	pmcgate_unit_add_hold(unit);
 	for_each_flow(flow, unit) {
 		flow->generation++;	/* nobody has counted since the last reader left */
 		flow->waiting = flow - unit->flows >= unit->nr_general;
@@ -103,7 +103,7 @@ int pmcgate_dram_hold(struct pmcgate_unit *unit, u16 *held)
 	return 0;
 }
 
-/* Stops being a reader, if the descriptor is one. At home only. */
+/* Stops being a reader, if the descriptor is one. The last one has to be at home. */
 void pmcgate_dram_release(struct pmcgate_unit *unit, u16 *held)
 {
 	struct pmcgate_flow *flow;
@@ -118,7 +118,7 @@ void pmcgate_dram_release(struct pmcgate_unit *unit, u16 *held)
 			pmcgate_counter_update(unit, flow->counter);
 		detach(unit, flow);
 	}
-	pmcgate_unit_put(unit);
+	pmcgate_unit_drop_hold(unit);
 }
 
 /* The status of a flow that could not be counted. Finds it a counter for the next sample. */

@@ -44,9 +44,7 @@ static inline int pmcgate_dram_count(struct pmcgate_unit *unit, u16 *held,
 	op->time_ns = unit->sample_time;
 	op->value = 0;
 	op->generation = 0;
-	flow = unit->flows + flows->first;
-	left = flows->count;
-	do {
+	for (left = flows->count, flow = unit->flows + flows->first; left; left--, flow++) {
 		const struct pmcgate_counter *counter = flow->counter ?: &pmcgate_no_counter;
 
 		if (unlikely(op->address == PMCGATE_DRAM_COUNTED_NS))
@@ -55,7 +53,7 @@ static inline int pmcgate_dram_count(struct pmcgate_unit *unit, u16 *held,
 			op->value += (flow->count + counter->total) << unit->line_shift;
 		op->generation += flow->generation + counter->generation;
 		status = unlikely(flow->status) ? flow->status : status;
-	} while (flow++, unlikely(--left));
+	}
 	/* Counting again at once has to give a new baseline. */
 	if (unlikely(status == -ESTALE))
 		unit->sample_ticket = 0;

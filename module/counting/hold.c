@@ -12,16 +12,17 @@
  * A unit has a timer, and its clock runs, only while something in it is held. The first
  * hold is taken at home. It also thaws a frozen box; a count tells how that went.
  */
-void pmcgate_unit_get(struct pmcgate_unit *unit)
+void pmcgate_unit_add_hold(struct pmcgate_unit *unit)
 {
 	if (unit->nr_holds++)
 		return;
 	pmcgate_clock_check(unit);
+	unit->longest_period = unit->usual_period;
 	unit->period = pmcgate_clock_is_learning(unit) ? 1 : unit->longest_period;
 	pmcgate_unit_set_timer(unit);
 }
 
-void pmcgate_unit_put(struct pmcgate_unit *unit)
+void pmcgate_unit_drop_hold(struct pmcgate_unit *unit)
 {
 	if (--unit->nr_holds)
 		return;
@@ -35,28 +36,28 @@ static bool is_counter(unsigned int slot)
 }
 
 /* Adds a holder to a control that is armed. */
-void pmcgate_slot_get(struct pmcgate_unit *unit, unsigned int slot)
+void pmcgate_slot_add_holder(struct pmcgate_unit *unit, unsigned int slot)
 {
 	if (!pmcgate_slot(unit, slot)->holders++ && is_counter(slot))
 		unit->counters[slot].total = 0;
-	pmcgate_unit_get(unit);
+	pmcgate_unit_add_hold(unit);
 }
 
 /* The last holder restores the control. */
-void pmcgate_slot_put(struct pmcgate_unit *unit, unsigned int slot)
+void pmcgate_slot_drop_holder(struct pmcgate_unit *unit, unsigned int slot)
 {
 	struct pmcgate_control *control = pmcgate_slot(unit, slot);
 
 	if (!--control->holders) {
-		if (is_counter(slot))
+		if (is_counter(slot)) {
 			pmcgate_counter_restore(unit, &unit->counters[slot]);
-		else
-			pmcgate_control_restore(unit, control);
-		control->value = 0;
-		if (is_counter(slot))
 			unit->counters[slot].merged = false;
+		} else {
+			pmcgate_control_restore(unit, control);
+		}
+		control->value = 0;
 	}
-	pmcgate_unit_put(unit);
+	pmcgate_unit_drop_hold(unit);
 }
 
 /* Whether this general counter counts the event that @value selects, and counts it right. */
@@ -96,49 +97,60 @@ static bool has_room(const struct pmcgate_unit *unit, const struct pmcgate_count
 
 	for (i = 0; i < unit->nr_general; i++)
 		used += held_by_users(&unit->counters[i]);
-	return used < unit->spare || held_by_users(counter);
+	return used < unit->nr_for_users || held_by_users(counter);
 }
 
-/* Returns 0 if the descriptor may hold @value in @slot, which is then armed or saved. */
-static int check_take(struct pmcgate_unit *unit, u16 held, unsigned int slot, u64 value)
+static int check_general(struct pmcgate_unit *unit, struct pmcgate_counter *counter, u64 value,
+			 bool conflicts)
+{
+	if (!pmcgate_can_count(unit, counter, value))
+		return -EOPNOTSUPP;
+	if (conflicts || pmcgate_is_upper_half(counter))
+		return -EBUSY;
+	if (!has_room(unit, counter))
+		return -ENOSPC;
+	return pmcgate_needs_merge(unit, value) ? pmcgate_merge_save(unit, counter) : 0;
+}
+
+static int check_filter(const struct pmcgate_unit *unit, const struct pmcgate_control *filter,
+			u64 value)
+{
+	if (unit->core->filters_shared && sched_smt_active())
+		return -EOPNOTSUPP;
+	return filter->value != value && pmcgate_control_has_outsider(unit, filter) ? -EBUSY : 0;
+}
+
+/*
+ * Returns 0 if the descriptor may hold @value in @slot. The control is then still ours
+ * and its counter's total up to date, or else the value to restore has been saved.
+ */
+static int prepare_take(struct pmcgate_unit *unit, u16 held, unsigned int slot, u64 value)
 {
 	struct pmcgate_control *control = pmcgate_slot(unit, slot);
 	struct pmcgate_counter *counter = is_counter(slot) ? &unit->counters[slot] : NULL;
-	bool has_other_holders = control->holders > !!(held & BIT(slot));
+	/* Another descriptor holds another value. */
+	bool conflicts = control->holders > !!(held & BIT(slot)) && control->value != value;
+	int err = 0;
 
-	if (slot < unit->nr_general && !pmcgate_can_count(unit, counter, value))
-		return -EOPNOTSUPP;
-	if (!counter && unit->core->filters_shared && sched_smt_active())
-		return -EOPNOTSUPP;
-	if (!counter && control->value != value && pmcgate_control_has_outsider(unit, control))
-		return -EBUSY;
-	if (has_other_holders && control->value != value)
-		return -EBUSY;
-	if (slot < unit->nr_general && !has_room(unit, counter))
-		return -ENOSPC;
-	if (slot < unit->nr_general && pmcgate_is_upper_half(counter))
-		return -EBUSY;
-	if (slot < unit->nr_general && pmcgate_needs_merge(unit, value)) {
-		int err = pmcgate_merge_save(unit, counter);
-
-		if (err)
-			return err;
-	}
+	if (slot < unit->nr_general)
+		err = check_general(unit, counter, value, conflicts);
+	else if (!counter)
+		err = check_filter(unit, control, value);
+	if (err || conflicts)
+		return err ?: -EBUSY;
 
 	/* An outsider may have taken it since we last looked. That disarms it. */
-	if (control->armed) {
-		int err = counter ? pmcgate_counter_update(unit, counter) :
-				    pmcgate_control_check(unit, control);
-
-		if (err == -EIO)
-			return err;
-	}
+	if (control->armed)
+		err = counter ? pmcgate_counter_update(unit, counter) :
+				pmcgate_control_check(unit, control);
+	if (err == -EIO)
+		return err;
 	if (control->armed)
 		return 0;
 	return counter ? pmcgate_counter_save(unit, counter) : pmcgate_control_save(unit, control);
 }
 
-/* After check_take(). */
+/* After prepare_take(). */
 static int take(struct pmcgate_unit *unit, u16 *held, unsigned int slot, u64 value)
 {
 	struct pmcgate_control *control = pmcgate_slot(unit, slot);
@@ -151,7 +163,7 @@ static int take(struct pmcgate_unit *unit, u16 *held, unsigned int slot, u64 val
 		err = pmcgate_enable(unit, unit->counters[slot].global_bit);
 	if (!err && !(*held & BIT(slot))) {
 		*held |= BIT(slot);
-		pmcgate_slot_get(unit, slot);
+		pmcgate_slot_add_holder(unit, slot);
 	}
 	return err;
 }
@@ -186,14 +198,15 @@ int pmcgate_hold_write(struct pmcgate_unit *unit, u16 *held, const struct pmcgat
 			slots &= ~BIT(slot);
 			continue;
 		}
-		err = check_take(unit, *held, slot, new_value(control, value, mask));
+		err = prepare_take(unit, *held, slot, new_value(control, value, mask));
 		if (err)
 			return err;
 	}
-	pmcgate_unit_get(unit);
+	/* A frozen box has to be thawed before the first counter starts. */
+	pmcgate_unit_add_hold(unit);
 	for_each_set_bit(slot, &slots, PMCGATE_DRAM_SLOT)
 		err = err ?: take(unit, held, slot, new_value(pmcgate_slot(unit, slot), value, mask));
-	pmcgate_unit_put(unit);
+	pmcgate_unit_drop_hold(unit);
 	return err;
 }
 
@@ -207,9 +220,22 @@ int pmcgate_hold_set_counter(struct pmcgate_unit *unit, u16 held, unsigned int s
 		return -ENODATA;
 	if (counter->control.holders > 1)
 		return -EBUSY;
-	return check_take(unit, held, slot, counter->control.value) ?:
+	return prepare_take(unit, held, slot, counter->control.value) ?:
 	       take(unit, &held, slot, counter->control.value) ?:
 	       pmcgate_counter_set(unit, counter, value);
+}
+
+/* Sets global enable bits for a user, unless one would start a counter that an outsider stopped. */
+int pmcgate_hold_enable(struct pmcgate_unit *unit, u64 global_bits)
+{
+	u64 clear = global_bits & ~pmcgate_read(&unit->io, unit->global);
+	unsigned int i;
+
+	for (i = 0; i < unit->nr_counters; i++)
+		if (unit->counters[i].global_bit & clear &&
+		    pmcgate_control_has_outsider(unit, &unit->counters[i].control))
+			return -EBUSY;
+	return pmcgate_enable(unit, global_bits);
 }
 
 /* The clock's or a control's raw value. A control of ours reads without the mark. */
@@ -228,7 +254,7 @@ u64 pmcgate_hold_read(struct pmcgate_unit *unit, const struct pmcgate_register *
 }
 
 /* A count needs the control and its filter held. A free-running counter is held by counting it. */
-static int check_held(struct pmcgate_unit *unit, u16 *held, unsigned int slot)
+static int require_held(struct pmcgate_unit *unit, u16 *held, unsigned int slot)
 {
 	const struct pmcgate_counter *counter = &unit->counters[slot];
 	u16 needed = BIT(slot);
@@ -245,7 +271,7 @@ int pmcgate_hold_count(struct pmcgate_unit *unit, u16 *held, unsigned int slot,
 		       struct pmcgate_op *op)
 {
 	struct pmcgate_counter *counter = &unit->counters[slot];
-	int err = check_held(unit, held, slot);
+	int err = require_held(unit, held, slot);
 
 	if (err)
 		return err;
@@ -268,7 +294,7 @@ void pmcgate_hold_release(struct pmcgate_unit *unit, u16 *held, unsigned long sl
 	for_each_set_bit(slot, &slots, PMCGATE_DRAM_SLOT) {
 		if (mask && !(pmcgate_slot(unit, slot)->field & mask))
 			continue;
-		pmcgate_slot_put(unit, slot);
+		pmcgate_slot_drop_holder(unit, slot);
 		*held &= ~BIT(slot);
 	}
 }
@@ -292,7 +318,7 @@ int pmcgate_hold_reclaim(struct pmcgate_unit *unit, unsigned int slot, u64 *recl
 	struct pmcgate_counter *counter = &unit->counters[slot];
 	struct pmcgate_control *control = &counter->control;
 	u64 interrupt = counter->bank->interrupt << counter->index * counter->bank->field_bits;
-	bool is_perfs = !unit->type && (pmcgate_control_read(unit, control) & interrupt ||
+	bool is_perfs = !pmcgate_is_box(unit) && (pmcgate_control_read(unit, control) & interrupt ||
 					pmcgate_merges_with_perf(unit, counter) ||
 					pmcgate_counter_has_pebs(unit, counter));
 

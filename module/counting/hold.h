@@ -9,15 +9,16 @@
 
 #include "counting/unit.h"
 
-void pmcgate_unit_get(struct pmcgate_unit *unit);
-void pmcgate_unit_put(struct pmcgate_unit *unit);
-void pmcgate_slot_get(struct pmcgate_unit *unit, unsigned int slot);
-void pmcgate_slot_put(struct pmcgate_unit *unit, unsigned int slot);
+void pmcgate_unit_add_hold(struct pmcgate_unit *unit);
+void pmcgate_unit_drop_hold(struct pmcgate_unit *unit);
+void pmcgate_slot_add_holder(struct pmcgate_unit *unit, unsigned int slot);
+void pmcgate_slot_drop_holder(struct pmcgate_unit *unit, unsigned int slot);
 
 /* This one needs no lock. */
 bool pmcgate_can_count(const struct pmcgate_unit *unit, const struct pmcgate_counter *counter,
 		       u64 value);
 
+int pmcgate_hold_enable(struct pmcgate_unit *unit, u64 global_bits);
 u64 pmcgate_hold_read(struct pmcgate_unit *unit, const struct pmcgate_register *reg);
 int pmcgate_hold_count(struct pmcgate_unit *unit, u16 *held, unsigned int slot,
 		       struct pmcgate_op *op);

@@ -23,17 +23,6 @@ bool pmcgate_merges_with_perf(const struct pmcgate_unit *unit, const struct pmcg
 	return pmcgate_needs_merge(unit, below) && below & SEL_INTERRUPT;
 }
 
-/* The administrator may have denied the control. */
-static bool is_whitelisted(const struct pmcgate_unit *unit, const struct pmcgate_control *control)
-{
-	unsigned int i;
-
-	for (i = 0; i < unit->layout->nr_registers; i++)
-		if (unit->layout->registers[i].info.address == control->address)
-			return true;
-	return false;
-}
-
 /* Returns 0 if the upper half is ours or free. It changes no register. */
 int pmcgate_merge_save(struct pmcgate_unit *unit, struct pmcgate_counter *counter)
 {
@@ -42,7 +31,8 @@ int pmcgate_merge_save(struct pmcgate_unit *unit, struct pmcgate_counter *counte
 	if (counter->index + 1 >= unit->nr_general)
 		return -EOPNOTSUPP;
 	upper = &counter[1].control;
-	if (!is_whitelisted(unit, upper))
+	/* The administrator may have denied it. */
+	if (!pmcgate_find_register(unit, upper->address))
 		return -EOPNOTSUPP;
 	if (upper->holders)
 		return -EBUSY;
@@ -57,6 +47,10 @@ int pmcgate_merge_start(struct pmcgate_unit *unit, struct pmcgate_counter *count
 
 	if (err || upper->control.armed)
 		return err;
+	/* If perf takes the even counter alone, Merge has to go soon. */
+	unit->longest_period = min_t(unsigned long, unit->longest_period, HZ);
+	unit->period = unit->longest_period;
+	pmcgate_unit_set_timer(unit);
 	/* It gives the top 16 bits of the even counter's value. */
 	return pmcgate_write_counter(&unit->io, &upper->reg, 0) ?:
 	       pmcgate_enable(unit, upper->global_bit) ?:

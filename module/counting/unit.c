@@ -53,7 +53,7 @@ struct pmcgate_unit *pmcgate_next_unit(unsigned int *id)
 }
 
 /* For a box whose home is isolated: @here, or one of the caller's @own CPUs that is beside it. */
-int pmcgate_unit_stand_in_cpu(const struct pmcgate_unit *unit, int here, const struct cpumask *own)
+int pmcgate_isolated_box_cpu(const struct pmcgate_unit *unit, int here, const struct cpumask *own)
 {
 	int cpu;
 
@@ -103,8 +103,8 @@ bool pmcgate_unit_call(struct pmcgate_unit *unit, const struct cpumask *own,
 	return call.ran;
 }
 
-/* Has the timer run after unit->period, unless it is set already. */
+/* Has the timer run after unit->period. */
 void pmcgate_unit_set_timer(struct pmcgate_unit *unit)
 {
-	queue_delayed_work(timer_queue, &unit->timer, unit->period);
+	mod_delayed_work(timer_queue, &unit->timer, unit->period);
 }

@@ -17,6 +17,7 @@
 #include <linux/workqueue.h>
 
 #include "access/access.h"
+#include "access/pce.h"
 #include "whitelist.h"
 
 #define PMCGATE_MAX_BOXES	512
@@ -54,7 +55,8 @@ struct pmcgate_control {
 	u64 written;	/* that, with the mark if it has one */
 	u64 saved;	/* what was there before */
 	u64 stranded;	/* .written, if the device did not answer when it was time to restore */
-	bool armed;	/* the hardware held .written when we last looked */
+	bool armed;	/* it was still ours, and held .written, when we last looked */
+	bool write_twice;
 };
 
 struct pmcgate_counter {
@@ -115,9 +117,6 @@ struct pmcgate_flow {
 	u64 raw;		/* its counter's value, during a sample */
 };
 
-/* Whether pmcgate_pce_flush() has been tried for the present operation. */
-enum pmcgate_flush { PMCGATE_FLUSH_UNTRIED, PMCGATE_FLUSH_DONE, PMCGATE_FLUSH_IMPOSSIBLE };
-
 /* Why a unit's hardware must not be touched. */
 #define PMCGATE_DOWN_OFFLINE	BIT(0)
 #define PMCGATE_DOWN_SUSPENDED	BIT(1)	/* or about to reboot */
@@ -142,7 +141,7 @@ struct pmcgate_unit {
 	bool home_only;		/* its MSRs are one CPU's, not the domain's */
 
 	u8 down;		/* PMCGATE_DOWN_* */
-	u8 spare;		/* general counters that users may hold */
+	u8 nr_for_users;	/* general counters that users may hold */
 	bool isolated;		/* the home of this box is an isolated CPU, for lack of another */
 	int home;		/* -1 if its CPUs are offline, or if it is never written */
 	u32 flags;		/* PMCGATE_BOX_* */
@@ -150,12 +149,13 @@ struct pmcgate_unit {
 	u32 nr_holds;		/* of all kinds */
 	struct delayed_work timer;
 	unsigned long period;	/* of the timer, in jiffies */
-	unsigned long longest_period;
+	unsigned long longest_period;	/* for what is held now */
+	unsigned long usual_period;
 
 	/* These last while the lock is held. */
 	bool at_home;
 	bool was_slow;		/* the last operation took many accesses */
-	enum pmcgate_flush flush;
+	enum pmcgate_flush flush;	/* for the present slice */
 	u64 now;		/* CLOCK_MONOTONIC, no later than the present access */
 	u64 raw_now;		/* the same on CLOCK_MONOTONIC_RAW, or 0 */
 	u64 global_seen;	/* the enable bits that were read */
@@ -188,6 +188,28 @@ static inline struct pmcgate_unit *pmcgate_unit(unsigned int id)
 	for (id = (first); ((unit) = pmcgate_next_unit(&id)); id++)
 #define pmcgate_for_each_box(unit, id)	pmcgate_for_each_unit(unit, id, nr_cpu_ids)
 
+#define pmcgate_for_each_register(reg, unit)	\
+	for (reg = (unit)->layout->registers;	\
+	     reg < (unit)->layout->registers + (unit)->layout->nr_registers; reg++)
+
+/* The whitelist: a register that is not in the unit's layout cannot be named. Needs no lock. */
+static inline const struct pmcgate_register *pmcgate_find_register(const struct pmcgate_unit *unit,
+								   u32 address)
+{
+	const struct pmcgate_register *reg;
+
+	pmcgate_for_each_register(reg, unit)
+		if (reg->info.address == address)
+			return reg;
+	return NULL;
+}
+
+static inline bool pmcgate_is_box(const struct pmcgate_unit *unit)
+{
+	return unit->type;
+}
+
+/* The roles of general, fixed and free-running counters come first in their enum. */
 static inline bool pmcgate_is_counter(const struct pmcgate_register *reg)
 {
 	return reg->info.role <= PMCGATE_ROLE_FREE;
@@ -235,7 +257,7 @@ int pmcgate_units_init(void);
 void pmcgate_units_exit(void);
 void pmcgate_unit_publish(struct pmcgate_unit *unit, unsigned int id);
 struct pmcgate_unit *pmcgate_next_unit(unsigned int *id);
-int pmcgate_unit_stand_in_cpu(const struct pmcgate_unit *unit, int here, const struct cpumask *own);
+int pmcgate_isolated_box_cpu(const struct pmcgate_unit *unit, int here, const struct cpumask *own);
 bool pmcgate_unit_call(struct pmcgate_unit *unit, const struct cpumask *own,
 		       void (*fn)(struct pmcgate_unit *unit, void *arg), void *arg);
 void pmcgate_unit_set_timer(struct pmcgate_unit *unit);
@@ -251,7 +273,7 @@ static inline int pmcgate_unit_cpu(const struct pmcgate_unit *unit, int here,
 	int cpu = READ_ONCE(unit->home);
 
 	if (unlikely(READ_ONCE(unit->isolated)))
-		return pmcgate_unit_stand_in_cpu(unit, here, own);
+		return pmcgate_isolated_box_cpu(unit, here, own);
 	return cpu < 0 ? here : cpu;
 }
 

@@ -70,6 +70,9 @@ void pmcgate_unit_release(struct pmcgate_unit *unit, u16 *held, const struct cpu
 
 	/* The lock waits out an operation that began before a revocation. */
 	raw_spin_lock_irq(&unit->lock);
+	/* All but the last reader leave without a write, and so without an IPI. */
+	if (unit->nr_readers > 1)
+		pmcgate_dram_release(unit, held);
 	slots = *held;
 	raw_spin_unlock_irq(&unit->lock);
 	/* The registers have to be restored even if that takes another's isolated CPU. */

@@ -22,6 +22,7 @@ static void client_free(struct kref *ref)
 /* For the calling thread. Returns NULL if memory runs out. */
 struct pmcgate_client *pmcgate_client_create(bool writable)
 {
+	const struct user_namespace *ns;
 	struct pmcgate_client *client;
 
 	client = kzalloc(struct_size(client, held, pmcgate_nr_units), GFP_KERNEL_ACCOUNT);
@@ -30,7 +31,10 @@ struct pmcgate_client *pmcgate_client_create(bool writable)
 	kref_init(&client->ref);
 	client->cred = get_current_cred();
 	client->pid = get_pid(task_tgid(current));
-	client->holder.uid = current_euid();
+	client->holder.user = current_euid();
+	for (ns = current_user_ns(); ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			client->holder.user = ns->owner;
 	client->holder.writable = writable;
 	client->holder.held = client->held;
 	xa_init_flags(&client->plans, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);

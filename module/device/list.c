@@ -67,7 +67,7 @@ static bool describe_hold(const struct pmcgate_client *client, struct pmcgate_un
 						    unit->counters[slot].reg.address,
 			.flags = recipe ? PMCGATE_HOLD_DRAM : 0,
 			.field = control->field, .value = control->value,
-			.uid = from_kuid_munged(current_user_ns(), client->holder.uid),
+			.uid = from_kuid_munged(current_user_ns(), client->cred->euid),
 			.pid = pid_vnr(client->pid),
 		};
 	}

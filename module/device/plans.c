@@ -85,8 +85,9 @@ int pmcgate_plan_create(struct pmcgate_client *client, struct pmcgate_op __user 
 
 	if (atomic_add_return(nr_ops, &client->planned_ops) <= PMCGATE_MAX_PLANNED_OPS) {
 		plan = pmcgate_plan_alloc(&client->holder, nr_ops);
-		result = !plan ? -ENOMEM : copy_and_validate(plan, ops, nr_ops) ?:
-					   keep_plan(client, plan);
+		result = -ENOMEM;
+		if (plan)
+			result = copy_and_validate(plan, ops, nr_ops) ?: keep_plan(client, plan);
 	}
 	if (result < 0) {
 		kvfree(plan);

@@ -17,22 +17,7 @@
 
 #define SEL_MODES	(SEL_USER | SEL_RING0)
 
-#define for_each_register(reg, unit)		\
-	for (reg = (unit)->layout->registers;	\
-	     reg < (unit)->layout->registers + (unit)->layout->nr_registers; reg++)
-
-/* A register that the administrator denies is not in the layout. */
-static bool has_register(const struct pmcgate_unit *unit, u32 address)
-{
-	const struct pmcgate_register *reg;
-
-	for_each_register(reg, unit)
-		if (reg->info.address == address)
-			return true;
-	return false;
-}
-
-/* perf writes the event of Intel's fixed counter n as event 0 with umask n + 1. */
+/* The event of Intel's fixed counter n is named as event 0 with umask n + 1. */
 static bool counts_on(const struct pmcgate_unit *unit, const struct pmcgate_register *reg,
 		      u64 select)
 {
@@ -51,8 +36,8 @@ static int check_select(const struct pmcgate_unit *unit, u64 select)
 		return -EPERM;
 	if (!(select & SEL_ENABLE) || !(select & SEL_MODES))
 		return -EINVAL;
-	for_each_register(reg, unit)
-		if (counts_on(unit, reg, select) && has_register(unit, reg->info.control))
+	pmcgate_for_each_register(reg, unit)
+		if (counts_on(unit, reg, select) && pmcgate_find_register(unit, reg->info.control))
 			return 0;
 	return -EOPNOTSUPP;
 }
@@ -62,7 +47,7 @@ static int check_filter(const struct pmcgate_unit *unit, u64 select, u64 filter)
 {
 	const struct pmcgate_register *reg;
 
-	for_each_register(reg, unit)
+	pmcgate_for_each_register(reg, unit)
 		if (reg->info.role == PMCGATE_ROLE_FILTER && !(filter & ~reg->info.mask) &&
 		    reg->info.select == (select & (SEL_EVENT | SEL_UMASK)))
 			return unit->core->filters_shared && sched_smt_active() ? -EOPNOTSUPP : 0;
@@ -108,6 +93,18 @@ static int check_event(const struct pmcgate_task_event *wanted)
 	       check_filter(unit, wanted->select, wanted->filter) ?: find_perf_type(cpu);
 }
 
+/* On most CPUs, perf knows the first two fixed counters only by their events' usual codes. */
+static u64 perf_config(u64 select)
+{
+	u64 config = select & ~(SEL_MODES | SEL_ENABLE);
+
+	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL)
+		return config;
+	if (config == SEL_CODE(0, 1))
+		return SEL_CODE(0xc0, 0);
+	return config == SEL_CODE(0, 2) ? SEL_CODE(0x3c, 0) : config;
+}
+
 /*
  * For a descriptor of the read-write tier. With @command, the caller's own event stays
  * disabled, and a child's copy starts when the child executes a program. Returns an
@@ -117,7 +114,7 @@ struct perf_event *pmcgate_task_event_create(const struct pmcgate_task_event *wa
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.config = wanted->select & ~(SEL_MODES | SEL_ENABLE),
+		.config = perf_config(wanted->select),
 		.config1 = wanted->filter,
 		.exclude_user = !(wanted->select & SEL_USER),
 		.exclude_kernel = !(wanted->select & SEL_RING0),

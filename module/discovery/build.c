@@ -38,10 +38,11 @@ static void add_counter(struct pmcgate_unit *unit, const struct pmcgate_unit_spe
 		control->field = bank->field_bits ? GENMASK_ULL(bank->field_bits - 1, 0) << shift :
 						    U64_MAX;
 		control->enable = bank->enable << shift;
+		control->write_twice = bank->write_twice;
 	}
 	/* The timer reads it four times in its shortest wrap, so that three can come late. */
 	shortest_wrap_ns = reg->mask >> pmcgate_counter_rate_shift(unit, counter);
-	unit->longest_period = min(unit->longest_period, nsecs_to_jiffies(shortest_wrap_ns / 4));
+	unit->usual_period = min(unit->usual_period, nsecs_to_jiffies(shortest_wrap_ns / 4));
 }
 
 static void add_clock(struct pmcgate_unit *unit)
@@ -56,9 +57,9 @@ static void add_clock(struct pmcgate_unit *unit)
 
 static int add_flows(struct pmcgate_unit *unit)
 {
-	unit->spare -= min(unit->recipe->nr_flows, unit->nr_general);
+	unit->nr_for_users -= min(unit->recipe->nr_flows, unit->nr_general);
 	if (pmcgate_dram_rotates(unit))
-		unit->longest_period = msecs_to_jiffies(ROTATION_MS);
+		unit->usual_period = msecs_to_jiffies(ROTATION_MS);
 	unit->flows = kcalloc(unit->recipe->nr_flows, sizeof(*unit->flows), GFP_KERNEL);
 	unit->flows_end = unit->flows + unit->recipe->nr_flows;
 	unit->line_shift = LINE_SHIFT - unit->recipe->half_lines;
@@ -86,7 +87,7 @@ struct pmcgate_unit *pmcgate_unit_create(const struct pmcgate_unit_spec *spec)
 	unit->home = -1;
 	unit->domain = -1;
 	unit->home_only = !spec->type || spec->type->locator == PMCGATE_LOCATE_CORE;
-	unit->longest_period = nsecs_to_jiffies(LONGEST_NS);
+	unit->usual_period = nsecs_to_jiffies(LONGEST_NS);
 	unit->info = (struct pmcgate_unit_info){
 		.space = spec->space, .core = -1, .controller = -1, .channel = -1,
 	};
@@ -94,7 +95,7 @@ struct pmcgate_unit *pmcgate_unit_create(const struct pmcgate_unit_spec *spec)
 	for_each_set_bit(i, &spec->general, pmu->general.count)
 		add_counter(unit, spec, &pmu->general, i, spec->width);
 	unit->nr_general = unit->nr_counters;
-	unit->spare = unit->nr_general;
+	unit->nr_for_users = unit->nr_general;
 	for_each_set_bit(i, &spec->fixed, pmu->fixed.count)
 		add_counter(unit, spec, &pmu->fixed, i, spec->fixed_width);
 	for (i = 0; i < PMCGATE_MAX_FILTERS && spec->has_filters; i++) {

@@ -23,7 +23,7 @@ static int hotplug_state;
  */
 void pmcgate_unit_set_home(struct pmcgate_unit *unit, int cpu)
 {
-	bool borrows_core = unit->type && unit->home_only;
+	bool borrows_core = pmcgate_is_box(unit) && unit->home_only;
 	bool offline = cpu < 0 && pmcgate_io_is_msr(&unit->io);
 	struct pmcgate_unit *core = cpu >= 0 ? pmcgate_unit(cpu) : NULL;
 
@@ -38,7 +38,7 @@ void pmcgate_unit_set_home(struct pmcgate_unit *unit, int cpu)
 	raw_spin_unlock_irq(&unit->lock);
 	/* A core returns without the box that had borrowed its counters. */
 	if (core && unit->home_only)
-		WRITE_ONCE(core->spare,
+		WRITE_ONCE(core->nr_for_users,
 			   core->nr_general - (borrows_core ? unit->recipe->nr_flows : 0));
 }
 

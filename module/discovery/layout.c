@@ -20,11 +20,11 @@ static void add(const struct pmcgate_unit *unit, struct pmcgate_layout *layout, 
 	info.index = max(index, 0);
 	if (!info.width)
 		info.width = pmcgate_io_is_msr(&unit->io) ? 64 : 32;
-	if (!unit->spare)
+	if (!unit->nr_for_users)
 		info.mask = 0;
 	if (pmcgate_policy_denies(info.name)) {
 		/* RDPMC reads every core counter, and on AMD the fabric's too. */
-		if (info.field && (!unit->type || unit->pmu->general.rdpmc))
+		if (info.field && (!pmcgate_is_box(unit) || unit->pmu->general.rdpmc))
 			WRITE_ONCE(pmcgate_policy.rdpmc, false);
 		return;
 	}
@@ -151,7 +151,7 @@ int pmcgate_layout_build(struct pmcgate_unit *unit, const struct pmcgate_unit_sp
 	if (!layout)
 		return -ENOMEM;
 	/* A box that borrows a core's counters must not be a second way to that CPU. */
-	if (!unit->type || !unit->home_only)
+	if (!pmcgate_is_box(unit) || !unit->home_only)
 		add_registers(unit, layout, spec);
 	add_events(layout, spec);
 

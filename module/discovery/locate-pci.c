@@ -23,14 +23,6 @@
 #define DVSEC_ID_DISCOVERY	1
 #define DVSEC_BAR		0x0c
 
-/* All ones if the read fails. */
-static u64 read_config(const struct pci_dev *pdev, int offset)
-{
-	u32 value;
-
-	return pci_read_config_dword(pdev, offset, &value) ? U32_MAX : value;
-}
-
 static bool bus_has(const struct pci_bus *bus, u16 id)
 {
 	struct pci_dev *pdev = NULL;
@@ -100,7 +92,7 @@ static int add_function(const struct pmcgate_box_type *type, struct pmcgate_plac
 
 static int add_bar(const struct pmcgate_box_type *type, struct pmcgate_place *place)
 {
-	u64 base = read_config(place->pdev, BAR_BASE);
+	u64 base = pmcgate_read_config(place->pdev, BAR_BASE);
 	int err = 0;
 
 	if (!base || base == U32_MAX)
@@ -108,7 +100,7 @@ static int add_bar(const struct pmcgate_box_type *type, struct pmcgate_place *pl
 	base = (base & GENMASK(28, 0)) << 23;
 	pmcgate_find_socket(&type->ubox, place);
 	for (; !err && place->controller < type->controllers; place->controller++) {
-		u64 offset = read_config(place->pdev, BAR_CONTROLLER + 4 * place->controller);
+		u64 offset = pmcgate_read_config(place->pdev, BAR_CONTROLLER + 4 * place->controller);
 
 		place->physical = (base | (offset & GENMASK(10, 0)) << 12) + type->box_offset;
 		if (offset == U32_MAX)
@@ -127,7 +119,8 @@ static int add_mchbar(const struct pmcgate_box_type *type, struct pmcgate_place 
 
 	if (pci_domain_nr(place->pdev->bus) || pci_dev_id(place->pdev))
 		return 0;
-	bar = read_config(place->pdev, MCHBAR + 4) << 32 | read_config(place->pdev, MCHBAR);
+	bar = (u64)pmcgate_read_config(place->pdev, MCHBAR + 4) << 32 |
+	      pmcgate_read_config(place->pdev, MCHBAR);
 	if (!(bar & MCHBAR_ENABLE) || !~bar)
 		return 0;
 	place->socket = topology_physical_package_id(0);	/* these parts have one */
@@ -143,15 +136,15 @@ static int add_mchbar(const struct pmcgate_box_type *type, struct pmcgate_place 
 /* The address of the discovery table that capability @dvsec names, or 0. */
 static u64 table_address(const struct pci_dev *pdev, int dvsec)
 {
-	u64 index = read_config(pdev, dvsec + DVSEC_BAR), bar;
+	u64 index = pmcgate_read_config(pdev, dvsec + DVSEC_BAR), bar;
 
 	if (index >= PCI_STD_NUM_BARS)
 		return 0;
-	bar = read_config(pdev, PCI_BASE_ADDRESS_0 + 4 * index);
+	bar = pmcgate_read_config(pdev, PCI_BASE_ADDRESS_0 + 4 * index);
 	if (bar & PCI_BASE_ADDRESS_SPACE_IO)
 		return 0;
 	if (bar & PCI_BASE_ADDRESS_MEM_TYPE_64)
-		bar |= read_config(pdev, PCI_BASE_ADDRESS_0 + 4 * index + 4) << 32;
+		bar |= (u64)pmcgate_read_config(pdev, PCI_BASE_ADDRESS_0 + 4 * index + 4) << 32;
 	return bar & PCI_BASE_ADDRESS_MEM_MASK;
 }
 
@@ -212,7 +205,7 @@ static int add_tables(const struct pmcgate_box_type *type, struct pmcgate_place 
 	int left = PCI_CFG_SPACE_EXP_SIZE / 16, dvsec = 0, err = 0;
 
 	while (!err && left-- && (dvsec = pci_find_next_ext_capability(place->pdev, dvsec, DVSEC)))
-		if ((u16)read_config(place->pdev, dvsec + DVSEC_ID) == DVSEC_ID_DISCOVERY)
+		if ((u16)pmcgate_read_config(place->pdev, dvsec + DVSEC_ID) == DVSEC_ID_DISCOVERY)
 			err = add_table(type, place, table_address(place->pdev, dvsec));
 	return err;
 }

@@ -56,4 +56,11 @@
 #define cpu_is_hybrid()			false
 #endif
 
+/* Whether perf zeroes the counters that it has left, before a process with RDPMC runs. */
+#ifdef LACKS_CLEAR_DIRTY_COUNTERS
+#define KERNEL_ZEROES_COUNTERS		false
+#else
+#define KERNEL_ZEROES_COUNTERS		true
+#endif
+
 #endif

@@ -156,6 +156,17 @@ TEST_F(cost, closing_interrupts_only_the_cpus_that_hold_something)
 	EXPECT_EQ(0, IPIS_TO(THERE + 1, close(fds[next++])));
 }
 
+TEST_F(cost, a_reader_that_is_not_the_last_comes_and_goes_without_an_ipi)
+{
+	struct sample sample = dram_sample(self->fd);
+
+	EXPECT_EQ(0, IPIS_SENT(({
+		int fd = must(open(PMCGATE_DEVICE, O_RDONLY));
+
+		gate_batch(fd, sample.ops, sample.nr) ?: close(fd);
+	})));
+}
+
 TEST_F(dram_cost, no_ipi)
 {
 	struct sample sample = dram_sample(self->fd);

@@ -287,7 +287,7 @@ TEST_F(rdpmc, neither_it_nor_taking_a_counter_waits_for_a_real_time_thread)
 	pthread_t thread;
 	long switches;
 
-	hw_poke(self->remote.count, 1);	/* as if perf had used it */
+	hw_poke(self->remote.count, -1000);	/* as perf leaves it */
 	keep_cpu(true);
 	must(-pthread_create(&thread, NULL, spin_in_real_time, &spinner));
 	keep_cpu(false);
@@ -302,6 +302,8 @@ TEST_F(rdpmc, neither_it_nor_taking_a_counter_waits_for_a_real_time_thread)
 	mark = gate_mark(self->fd, self->remote.count);
 	hw_events(self->remote.count, EVENT_A, 500);
 	EXPECT_EQ(500, gate_since(self->fd, &mark));
+	hw_poke(self->remote.count, 0);	/* as Linux may, now that nothing made it do so before */
+	EXPECT_EQ(-ESTALE, gate_since(self->fd, &mark));
 	spinner.may_stop = true;
 	pthread_join(thread, NULL);
 	EXPECT_TRUE(spinner.had_rdpmc);

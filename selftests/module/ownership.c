@@ -224,6 +224,33 @@ TEST_F(outsider, a_counter_that_it_took_from_us_is_not_written_either)
 	EXPECT_EQ(0, log_writes());
 }
 
+/* perf clears the enable bit until the next tick, and goes on from the counter's value. */
+TEST_F(outsider, a_counter_that_perf_has_throttled_is_not_taken)
+{
+	pid_t grep = spawn();
+	bool kernel_can_tell;
+
+	if (!grep)
+		_exit(execlp("grep", "grep", "-q", "perf_clear_dirty_counters", "/proc/kallsyms", NULL));
+	kernel_can_tell = !reap(grep);
+	hw_poke(self->pmc.control, LEFT_BY_PERF);
+	hw_poke(self->pmc.count, -1000);
+	EXPECT_EQ(kernel_can_tell ? -EBUSY : 0,
+		  gate_try(self->fd, op_write(self->pmc.control, COUNTING(EVENT_A))));
+	EXPECT_EQ(LOW_BITS(self->pmc.width) - 999, hw_peek(self->pmc.count));
+	hw_poke(self->pmc.count, 0);
+}
+
+TEST_F(outsider, a_counter_that_it_stopped_by_the_global_control_is_not_started)
+{
+	const uint64_t others = hw_peek(GLOBAL_CONTROL) & ~BIT(self->pmc.rdpmc);
+
+	hw_poke(self->pmc.control, COUNTING(EVENT_B));
+	hw_poke(GLOBAL_CONTROL, others);
+	EXPECT_EQ(-EBUSY, gate_try(self->fd, op_write(GLOBAL_CONTROL, BIT(self->pmc.rdpmc))));
+	EXPECT_EQ(others, hw_peek(GLOBAL_CONTROL));
+}
+
 TEST_F(outsider, a_filter_that_it_uses_is_never_written)
 {
 	hw_poke(FILTER, FILTER_REMOTE_DRAM);

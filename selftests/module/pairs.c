@@ -96,6 +96,30 @@ TEST_F(pair, is_flagged_while_an_outsider_has_the_odd_counter_and_resumes)
 	EXPECT_EQ(SOME, measure_flops(self->fd, SOME));
 }
 
+TEST_F(pair, is_flagged_also_when_another_counter_comes_first_in_the_batch)
+{
+	struct counter other = cpu_counter(THERE, 2);
+	struct pmcgate_op ops[] = { op_count(other.count), op_count(EVEN.count) };
+
+	gate_do(self->fd, op_write(other.control, COUNTING(EVENT_A)));
+	gate_do(self->fd, op_write(EVEN.control, COUNTING(FLOPS)));
+	hw_poke(ODD.control, COUNTING(EVENT_B));
+	EXPECT_EQ(-ESTALE, gate_batch(self->fd, ops, ARRAY_SIZE(ops)));
+	EXPECT_EQ(0, ops[0].status);
+}
+
+TEST_F(pair, stops_merging_within_seconds_even_if_nobody_counts)
+{
+	uint64_t start;
+
+	gate_do(self->fd, op_write(EVEN.control, COUNTING(FLOPS)));
+	hw_poke(EVEN.control, COUNTING(EVENT_B));
+	start = now_ns();
+	ASSERT_TRUE(eventually(!hw_peek(ODD.control)));
+	/* The timer of other counters takes over half a minute. */
+	EXPECT_LT(now_ns() - start, 20 * NS_PER_S);
+}
+
 TEST_F(pair, stops_merging_into_an_outsider_that_takes_the_even_counter)
 {
 	gate_do(self->fd, op_write(EVEN.control, COUNTING(FLOPS)));

@@ -66,6 +66,19 @@ static int revoke_user(uid_t uid)
 	return ret;
 }
 
+TEST_F(task, a_fixed_counters_event_counts_what_that_counter_does)
+{
+	for (int n = FIXED_INSTRUCTIONS; n <= FIXED_REFERENCE; n++) {
+		struct pmcgate_task_event event = { .select = FIXED_EVENT(n) };
+		int task = must(task_open(self->fd, &event, 1, 0));
+
+		known_loop();
+		EXPECT_GE(reading_of(task).value, LOOP_INSTRUCTIONS / 10)
+			TH_LOG("fixed counter %d", n);
+		close(task);
+	}
+}
+
 TEST_F(task, counts_the_thread_on_any_cpu_where_perf_refuses)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr), .exclude_kernel = 1 };
