@@ -24,12 +24,12 @@ on() {
 	NODE=$1 GUEST=$BATS_TEST_TMPDIR/$1 "${@:2}"
 }
 
-# start_node NUMBER PEER: the only network is a wire between the two, made of Unix sockets.
+# start_node NUMBER PEER [MACHINE]: the only network is a wire between the two, made of Unix sockets.
 start_node() {
 	local wire=$BATS_TEST_TMPDIR/wire
 	boot -l "$LAYER" \
 		-q -netdev -q "dgram,id=wire,local.type=unix,local.path=$wire$1,remote.type=unix,remote.path=$wire$2" \
-		-q -device -q "virtio-net-pci,netdev=wire,romfile=,mac=52:54:00:00:00:0$1" snb-ep cpus=2
+		-q -device -q "virtio-net-pci,netdev=wire,romfile=,mac=52:54:00:00:00:0$1" "${3:-snb-ep}" cpus=2
 	copy_to_guest "$INSTALLED"
 	guest_sh -u root "
 		modprobe virtio_net
@@ -38,6 +38,16 @@ start_node() {
 		mkdir -p /run/munge /run/slurm /var/log/munge /sys/fs/cgroup/system.slice
 		chmod 600 /etc/munge.key
 		munged --force --key-file /etc/munge.key >/dev/null 2>&1"
+}
+
+# start_cluster [MACHINE]: afterwards, helpers reach node1.
+start_cluster() {
+	on node1 start_node 1 2 "$@"
+	on node2 start_node 2 1 "$@"
+	export GUEST=$BATS_TEST_TMPDIR/node1
+	start slurmctld -u root slurmctld -D
+	on node1 start slurmd1 -u root slurmd -D
+	on node2 start slurmd2 -u root slurmd -D
 }
 
 idle() {
@@ -49,12 +59,7 @@ after_each() {
 }
 
 @test "a Slurm job's ranks and steps give each node's exact bytes, and the epilog cuts off what it left behind" {
-	on node1 start_node 1 2
-	on node2 start_node 2 1
-	export GUEST=$BATS_TEST_TMPDIR/node1
-	start slurmctld -u root slurmctld -D
-	on node1 start slurmd1 -u root slurmd -D
-	on node2 start slurmd2 -u root slurmd -D
+	start_cluster
 	on node2 start exporter -u carol pmcgate export --textfile node2.prom -I 200ms
 	wait_until idle
 	run -125 guest -u dave pmcgate run -- true
@@ -111,6 +116,38 @@ after_each() {
 	assert_line 'pmcgate_dram_read_bytes_total{socket="0",controller="0",channel="0"} 285404672'
 	assert_line 'pmcgate_up 1'
 	refute_line --regexp '^pmcgate_dram_disturbed_intervals_total.* [1-9]'
+}
+
+@test "two nodes with one slow rank give a roofline, and the report names that rank" {
+	local node cache=(-e XDG_CACHE_HOME="$SHARED/cache")
+	start_cluster zen4
+	wait_until idle
+
+	# The peak of each node is the traffic that its model is told to make: 1.536 GB/s.
+	for node in node1 node2; do
+		on $node guest modelctl background all 1000000 0
+	done
+	guest "${cache[@]}" srun -N 2 --ntasks-per-node=1 --cpus-per-task=2 --whole --cpu-bind=none pmcgate peak >peaks
+	for node in node1 node2; do
+		on $node guest modelctl background all 0 0
+	done
+	# Both nodes wrote the one file of their kind.
+	assert_equal "$(grep -c '^Kept in' peaks) $(find cache -type f | wc -l)" '2 1'
+	wait_until idle
+
+	# Each rank makes 45% of that traffic, and rank 2 goes on for a quarter longer.
+	cat >rank <<-'END'
+		[ "$SLURM_PROCID" = 2 ] && exec flop-load solve,25000,11250000,0x0803=5e7
+		exec flop-load solve,20000,9000000,0x0803=4e7
+	END
+	guest "${cache[@]}" srun -N 2 -n 4 -m block pmcgate roofline -o 'out/%h.%r.json' -- sh rank
+	guest pmcgate report --roofline job.svg out >report.txt
+	run cat report.txt
+	assert_line --regexp "^\(whole program\): memory-bound: [6-9][0-9]% of these 2 nodes' 3\.[01][0-9] GB/s"
+	assert_line --regexp "^solve: memory-bound: [6-9][0-9]% of these 2 nodes'"
+	assert_line --regexp '^solve +ranks +4 +seconds +20\.[0-9]+ +21\.[0-9]+ +25\.[0-9]+ +rank 2 on node2 +ok$'
+	assert_line --regexp '^flops +4 +170000000 +ok$'
+	assert_equal "$(xmllint --xpath 'count(//*[@class = "point"])' job.svg)" 2
 }
 
 # slurm_script prolog|epilog JOB: runs it as slurmd would for a job of dave's.
