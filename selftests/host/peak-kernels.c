@@ -25,6 +25,8 @@ static double run_stream(const struct kernels *set, enum stream stream)
 	return set->stream[stream](a, b, c, SCALAR, LENGTH);
 }
 
+/* NOLINTBEGIN(bugprone-suspicious-semicolon): the harness's checks end in an optional block */
+
 TEST(load_adds_every_element_once)
 {
 	for_each_set(set) {
@@ -87,5 +89,7 @@ TEST(the_widest_set_is_chosen)
 	}
 	EXPECT_TRUE(kernels_widest()->supported());
 }
+
+/* NOLINTEND(bugprone-suspicious-semicolon) */
 
 TEST_HARNESS_MAIN

@@ -41,7 +41,7 @@ static cpu_set_t allowed;
 static uint64_t number(char **text)
 {
 	const char *word = strsep(text, ",=");
-	char *end;
+	char *end = "";
 	double value = word ? strtod(word, &end) : -1;
 
 	if (value < 0 || *end)

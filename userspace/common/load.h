@@ -88,13 +88,14 @@ static inline struct load_probe load_probe(void)
 /*
  * The CPU time of all other processes between two probes. Idle time is measured, but busy time
  * is counted in timer ticks, of which a virtual machine can lose many. So time that is in no
- * column was busy too, beyond the hundredth that interrupts and the reading itself explain.
+ * column was busy too, beyond what interrupts and the reading itself explain: a hundredth of
+ * all CPUs, and half of one.
  */
 static inline int64_t others_between(const struct load_probe *from, const struct load_probe *to)
 {
-	int64_t capacity_ns = (int64_t)(to->time_ns - from->time_ns) * sysconf(_SC_NPROCESSORS_ONLN);
-	int64_t lost_ns = capacity_ns - capacity_ns / 100 - (int64_t)(to->node.all_ns - from->node.all_ns) -
-			  2 * (int64_t)STAT_TICK_NS;
+	int64_t window_ns = (int64_t)(to->time_ns - from->time_ns);
+	int64_t lost_ns = window_ns * sysconf(_SC_NPROCESSORS_ONLN) / 100 * 99 - window_ns / 2 -
+			  (int64_t)(to->node.all_ns - from->node.all_ns);
 
 	return (int64_t)(to->node.busy_ns - from->node.busy_ns - (to->own_ns - from->own_ns)) +
 	       (lost_ns > 0 ? lost_ns : 0);

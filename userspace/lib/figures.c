@@ -9,8 +9,8 @@
 
 #define LINE_BYTES	64
 
-#define FLOPS(name, sorts, description)	{ name, description, FIGURE_FLOPS, { NULL }, sorts }
-#define FIGURE(name, heading, kind, ...) { name, heading, kind, { __VA_ARGS__ }, 0 }
+#define FLOPS(name, sorts, description)	{ name, description, FIGURE_FLOPS, sorts, { NULL } }
+#define FIGURE(name, heading, kind, ...) { name, heading, kind, 0, { __VA_ARGS__ } }
 
 /* None gives a core's writes: write-backs leave from the shared cache, and no core counts them. */
 const struct figure pmcgate__figures[] = {

@@ -22,8 +22,8 @@ struct figure {
 	const char *name;	/* in a list of events, CSV and JSON; NULL ends the table */
 	const char *heading;	/* in a table, with the unit; of FIGURE_FLOPS, a description */
 	enum figure_kind kind;
-	const char *inputs[FIGURE_INPUTS];
 	unsigned int sorts;	/* of FIGURE_FLOPS: see flops.h */
+	const char *inputs[FIGURE_INPUTS];
 };
 
 extern const struct figure pmcgate__figures[];

@@ -144,7 +144,7 @@ static int set_up(struct pmcgate_meter *meter, const char *events, const uint32_
 		err = add_channels(meter);
 	if (!err && list->count && flags & PMCGATE_COMMAND)
 		err = add_command(meter);
-	else if (!err && countable_events(&meter->set))
+	else if (!err && list->count && countable_events(&meter->set))
 		err = add_cpus(meter, cpus, nr_cpus);
 	if (!err && !(flags & PMCGATE_BEST_EFFORT))
 		err = first_error(meter);

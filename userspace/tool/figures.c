@@ -10,7 +10,7 @@ struct figure *figures_of(const struct pmcgate_scope *scope, size_t *count)
 	for (size_t i = 0; i < scope->nr_events; i++) {
 		const char *event = scope->events[i];
 
-		*APPEND(figures, *count) = (struct figure){ event, event, FIGURE_COUNT, { event }, 0 };
+		*APPEND(figures, *count) = (struct figure){ event, event, FIGURE_COUNT, 0, { event } };
 	}
 	for_each_figure(derived) {
 		struct figure figure = *derived;

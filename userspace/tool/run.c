@@ -137,7 +137,7 @@ static void prepare(struct run *run)
 	free(reason);
 }
 
-int run_command(const struct options *options, const struct peak *peaks, size_t nr_peaks)
+int run_command(const struct options *options, const struct run_extras *extras)
 {
 	static struct run run;
 	int status;
@@ -146,8 +146,9 @@ int run_command(const struct options *options, const struct peak *peaks, size_t 
 	run.out =
 		(struct out){ .file = stderr, .path = "standard error", .format = options->format };
 	prepare(&run);
-	if (nr_peaks)
-		show_add_peaks(&run.show, peaks, nr_peaks);
+	if (extras->nr_peaks)
+		show_add_peaks(&run.show, extras->peaks, extras->nr_peaks);
+	run.show.explained |= extras->explained;
 	child_start(options->command);
 
 	if (!run.failed && follow(&run))
@@ -177,7 +178,7 @@ int cmd_run(const struct options *options)
 	measure_check_options(options);
 	if (options->format == FORMAT_JSON && options->events && strcasestr(options->events, "flops"))
 		peaks = cache_load_for_caller(&nr_peaks);
-	status = run_command(options, peaks, nr_peaks);
+	status = run_command(options, &(struct run_extras){ peaks, nr_peaks, 0 });
 	free(peaks);
 	return status;
 }

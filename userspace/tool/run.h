@@ -9,7 +9,13 @@
 /* There, trouble with measuring never keeps the command from running. */
 bool run_is_in_job(void);
 
-/* As `pmcgate run`. JSON with FLOPs and DRAM also gets the peaks. Returns the exit status. */
-int run_command(const struct options *options, const struct peak *peaks, size_t nr_peaks);
+struct run_extras {
+	const struct peak *peaks;	/* stored in JSON that has FLOPs and DRAM */
+	size_t nr_peaks;
+	unsigned int explained;		/* a bit for each status that needs no advice */
+};
+
+/* As `pmcgate run`. Returns the exit status. */
+int run_command(const struct options *options, const struct run_extras *extras);
 
 #endif

@@ -160,6 +160,8 @@ int cmd_roofline(const struct options *options)
 	char *path = NULL, *pattern = NULL;
 	struct options run = *options;
 	struct peak *peaks = NULL;
+	/* The verdict says what else ran, and no advice belongs in the midst of CSV or JSON. */
+	unsigned int explained = !options->output && options->format != FORMAT_TABLE ? ~0U : 1U << PMCGATE_SHARED;
 	uint64_t since_unix_ns;
 	size_t nr_peaks = 0;
 	int status;
@@ -183,7 +185,7 @@ int cmd_roofline(const struct options *options)
 	else if (!run_is_in_job())
 		die("%s", failure());
 	since_unix_ns = clock_ns(CLOCK_REALTIME);
-	status = run_command(&run, peaks, nr_peaks);
+	status = run_command(&run, &(struct run_extras){ peaks, nr_peaks, explained });
 	if (shared)
 		refer_to_report(options);
 	else
