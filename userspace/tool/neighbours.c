@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <pwd.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,12 +10,15 @@
 #include "util.h"
 
 #define WATCH_US	100000
-#define MIN_BUSY_NS	(10 * NS_PER_MS)
+#define MIN_BUSY_NS	(30 * (int64_t)NS_PER_MS)
+#define MAX_LOOKS	5
 #define MAX_NAMED	3
+#define MINOR_PARTS	4	/* a process with less than this part of the busiest one's time is not named */
 
 struct process {
 	pid_t pid;
-	int64_t cpu_ns;
+	int64_t start_ns;
+	int64_t cpu_ns;		/* since then */
 };
 
 /* 0 if the process has gone. */
@@ -65,7 +69,7 @@ static struct process *list_processes(size_t *count)
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
 		if (pid > 0 && pid != getpid())
-			*APPEND(processes, *count) = (struct process){ pid, cpu_time_ns(pid) };
+			*APPEND(processes, *count) = (struct process){ pid, cpu_time_ns(pid), 0 };
 	}
 	if (directory)
 		closedir(directory);
@@ -77,14 +81,19 @@ char *neighbours_busiest(void)
 	size_t count, named = 0;
 	struct process *processes = list_processes(&count);
 	char *text = NULL;
+	int64_t least_ns;
 
 	if (!processes)
 		return NULL;
-	usleep(WATCH_US);
-	for (size_t i = 0; i < count; i++)
-		processes[i].cpu_ns = cpu_time_ns(processes[i].pid) - processes[i].cpu_ns;
-	qsort(processes, count, sizeof(*processes), busiest_first);
-	for (size_t i = 0; i < count && named < MAX_NAMED && processes[i].cpu_ns >= (int64_t)MIN_BUSY_NS; i++) {
+	/* The kernel updates a running process's time only at a timer tick, which may be long in coming. */
+	for (int look = 0; look < MAX_LOOKS && processes[0].cpu_ns < MIN_BUSY_NS; look++) {
+		usleep(WATCH_US);
+		for (size_t i = 0; i < count; i++)
+			processes[i].cpu_ns = cpu_time_ns(processes[i].pid) - processes[i].start_ns;
+		qsort(processes, count, sizeof(*processes), busiest_first);
+	}
+	least_ns = MAX(MIN_BUSY_NS, processes[0].cpu_ns / MINOR_PARTS);
+	for (size_t i = 0; i < count && named < MAX_NAMED && processes[i].cpu_ns >= least_ns; i++) {
 		char *name = describe(processes[i].pid), *earlier = text;
 
 		if (name && !(text && strstr(text, name))) {

@@ -6,7 +6,7 @@
 #include "../common/load.h"
 
 /*
- * The processes that use the most CPU time in the next tenth of a second, as in
+ * The processes that use the most CPU time in the next few tenths of a second, as in
  * "lmp (bob), gzip (carol)". NULL if none is seen. The caller frees it.
  */
 char *neighbours_busiest(void);
