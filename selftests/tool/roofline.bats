@@ -228,6 +228,15 @@ beside_another_user() {
 	assert_equal "$(jq .cpus cache/pmcgate/peaks/*/2-cpus*)" 2
 }
 
+# bats test_tags=slow
+@test "peak ends under a real-time policy, on a single CPU" {
+	guest modelctl background all 1000000 0
+	run root -T 120 -c 1 -e XDG_CACHE_HOME="$SHARED/cache" chrt -f 1 pmcgate peak
+	guest modelctl background all 0 0
+	assert_success
+	assert_line --regexp '^node +1 '
+}
+
 # as_rank RANK COMMAND...: one of two ranks on this node.
 as_rank() {
 	start "rank$1" -c "$1" -e XDG_CACHE_HOME="$SHARED/cache" -e SLURM_JOB_ID=7 -e SLURM_STEP_ID=0 -e SLURM_NODEID=0 \

@@ -124,12 +124,17 @@ static void *work(void *argument)
 static int start_worker(struct worker *worker)
 {
 	cpu_set_t mask[MAX_UNITS / CPU_SETSIZE] = { 0 };
+	int policy = sched_getscheduler(0), err;
 	pthread_attr_t attributes;
-	int err;
 
 	CPU_SET_S(worker->core->cpu, sizeof(mask), mask);
 	sem_init(&worker->go, 0, 0);
 	pthread_attr_init(&attributes);
+	/* Under an inherited real-time policy, the thread that ends a round would never get to run. */
+	if (policy == SCHED_FIFO || policy == SCHED_RR) {
+		pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
+		pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+	}
 	err = pthread_attr_setaffinity_np(&attributes, sizeof(mask), mask) ?:
 	      pthread_create(&worker->thread, &attributes, work, worker);
 	pthread_attr_destroy(&attributes);
