@@ -88,6 +88,8 @@ TEST(the_widest_set_is_chosen)
 		EXPECT_GE(kernels_widest()->vector_bytes, set->vector_bytes);
 	}
 	EXPECT_TRUE(kernels_widest()->supported());
+	EXPECT_TRUE(kernels_up_to_256_bits()->supported());
+	EXPECT_GE(32U, kernels_up_to_256_bits()->vector_bytes);
 }
 
 /* NOLINTEND(bugprone-suspicious-semicolon) */

@@ -26,10 +26,10 @@ int main(int argc, char **argv)
 		return 2;
 	if (cores_find(own_cpus(), &cores))
 		die("%s", failure());
-	team = team_create(&cores, *set);
+	team = team_create(&cores);
 	if (!team)
 		die("%s", failure());
-	team_start(team, (int)kernel);
+	team_start(team, *set, (int)kernel);
 	usleep((useconds_t)ms * 1000);
 	team_stop(team);
 	printf("%.0f %zu\n", team_rate(team, PMCGATE_ALL) / BYTES_PER_MB, team_bytes(team) / 1000000);

@@ -48,11 +48,21 @@
 
 const struct kernels *const kernel_sets[] = { &avx512, &avx2, &avx, &sse2, NULL };
 
-const struct kernels *kernels_widest(void)
+static const struct kernels *widest_up_to(size_t vector_bytes)
 {
 	const struct kernels *const *set = kernel_sets;
 
-	while (!(*set)->supported())
+	while ((*set)->vector_bytes > vector_bytes || !(*set)->supported())
 		set++;
 	return *set;
+}
+
+const struct kernels *kernels_widest(void)
+{
+	return widest_up_to(avx512.vector_bytes);
+}
+
+const struct kernels *kernels_up_to_256_bits(void)
+{
+	return widest_up_to(avx2.vector_bytes);
 }

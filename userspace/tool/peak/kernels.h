@@ -43,6 +43,8 @@ struct kernels {
 extern const struct kernels *const kernel_sets[];
 
 const struct kernels *kernels_widest(void);
+/* The widest below AVX-512, with which some CPUs stream faster. */
+const struct kernels *kernels_up_to_256_bits(void);
 
 static inline size_t flops_per_step(const struct kernels *kernels, enum precision precision)
 {

@@ -76,11 +76,11 @@ static int take_bandwidth(struct survey *survey, size_t index)
 	return 0;
 }
 
-static int run_round(struct survey *survey, int kernel)
+static int run_round(struct survey *survey, int round, int kernel)
 {
 	int err;
 
-	team_start(survey->team, kernel);
+	team_start(survey->team, kernel < NR_STREAMS && round % 2 ? kernels_up_to_256_bits() : kernels_widest(), kernel);
 	sleep_ms(SETTLE_MS);
 	err = measure_start(&survey->measure);
 	sleep_ms(ROUND_MS);
@@ -112,7 +112,7 @@ static int run_rounds(struct survey *survey)
 				fprintf(stderr, ERASE_LINE "measuring the peak of %zu core%s: %d%%\r",
 					survey->cores.count, plural(survey->cores.count),
 					100 * (round * NR_KERNELS + kernel) / (ROUNDS * NR_KERNELS));
-			err = run_round(survey, kernel);
+			err = run_round(survey, round, kernel);
 		}
 		err = err ?: check_idle(survey, start);
 	}
@@ -160,7 +160,7 @@ static int survey_run(struct survey *survey)
 	sleep_ms(IDLE_CHECK_MS);
 	if (check_idle(survey, start))
 		return -1;
-	survey->team = team_create(cores, kernels_widest());
+	survey->team = team_create(cores);
 	if (!survey->team)
 		return -1;
 	err = run_rounds(survey);

@@ -147,12 +147,11 @@ static void wait_for_all(struct team *team)
 		wait_for(&team->done);
 }
 
-struct team *team_create(const struct cores *cores, const struct kernels *kernels)
+struct team *team_create(const struct cores *cores)
 {
 	struct team *team = zalloc(1, sizeof(*team));
 	int err = 0;
 
-	team->kernels = kernels;
 	team->workers = zalloc(cores->count, sizeof(*team->workers));
 	sem_init(&team->done, 0, 0);
 	while (team->count < cores->count && !err) {
@@ -185,8 +184,9 @@ size_t team_bytes(const struct team *team)
 	return bytes;
 }
 
-void team_start(struct team *team, int kernel)
+void team_start(struct team *team, const struct kernels *kernels, int kernel)
 {
+	team->kernels = kernels;
 	team->kernel = kernel;
 	team->stop = false;
 	for (size_t i = 0; i < team->count; i++)
@@ -211,7 +211,7 @@ double team_rate(const struct team *team, int32_t socket)
 
 void team_destroy(struct team *team)
 {
-	team_start(team, QUIT);
+	team_start(team, NULL, QUIT);
 	for (size_t i = 0; i < team->count; i++)
 		pthread_join(team->workers[i].thread, NULL);
 	free(team->workers);

@@ -13,13 +13,13 @@
 struct team;
 
 /* Returns when all memory is touched. NULL, with failure(), if threads or memory are refused. */
-struct team *team_create(const struct cores *cores, const struct kernels *kernels);
+struct team *team_create(const struct cores *cores);
 void team_destroy(struct team *team);
 /* The memory of all threads. */
 size_t team_bytes(const struct team *team);
 
 /* Every thread runs @kernel from the return of the first call to the second. */
-void team_start(struct team *team, int kernel);
+void team_start(struct team *team, const struct kernels *kernels, int kernel);
 void team_stop(struct team *team);
 
 /*
