@@ -126,3 +126,13 @@ counts_like_perf() {
 		assert_equal "$(jq -r .status "$level.json")" partial
 	done
 }
+
+@test "check tells how to get the faster regions, and only where they are slow" {
+	run guest pmcgate check
+	assert_success
+	assert_line --regexp '^regions +note .*through the module'
+	assert_output --partial 'kernel.perf_event_paranoid=2'
+	paranoid 2
+	run guest pmcgate check
+	refute_output --partial paranoid
+}

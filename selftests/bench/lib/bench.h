@@ -129,7 +129,7 @@ extern const struct way plan_ioctl, plan_library, batch_ioctl, batch_library, ch
 	checked_library, dram_raw, dram_ioctl, dram_library, dram_meter, open_and_close,
 	first_snapshot, plan_creation, empty_syscall;
 extern const struct way inline_rdpmc, variable_rdpmc, papi_read, one_region, many_regions,
-	one_papi_region, many_papi_regions;
+	module_region, one_papi_region, many_papi_regions;
 extern const struct way dev_msr, msr_safe, perf_dram, perf_dram_first;
 
 void take_counters(unsigned int first, unsigned int count);

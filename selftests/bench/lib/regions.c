@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Two core counters read from user mode: ours and PAPI's, bare and as regions. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <papi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "bench.h"
 
@@ -80,6 +83,17 @@ static void prepare_regions(void)
 	pthread_once(&once, name_regions);
 }
 
+/* Any filter sends the library to the module, as perf_event_paranoid of 3 does, which PAPI refuses. */
+static void prepare_module_regions(void)
+{
+	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+	struct sock_fprog filter = { .len = 1, .filter = &allow };
+
+	check_call(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+		   !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), "seccomp");
+	prepare_regions();
+}
+
 static void visit_region(void)
 {
 	check(pmcgate_region_begin("triad"));
@@ -116,9 +130,7 @@ static void verify_region(void)
 
 	check(pmcgate_region_get(name, &region));
 	check(pmcgate_region_count(name, "instructions", &count));
-	/* More threads than CPUs have to share counters, and the library says so. */
-	if (count.status > PMCGATE_ESTIMATE &&
-	    !(count.status == PMCGATE_SHARED && work.threads > node.nr_cpus))
+	if (count.status != PMCGATE_OK || !count.value)
 		fail("the region's instructions", pmcgate_status_name(count.status));
 	if (work.dram && region.dram.status > PMCGATE_ESTIMATE)
 		fail("the region's traffic", pmcgate_status_name(region.dram.status));
@@ -129,6 +141,8 @@ WAY(variable_rdpmc, "pmcgate_rdpmc, variable index", prepare_inline, read_variab
     verify_values);
 WAY(papi_read, "PAPI_read", prepare_papi, read_papi, NULL, verify_values);
 WAY(one_region, "pmcgate_region_begin, end", prepare_regions, visit_region, NULL, verify_region);
+WAY(module_region, "ours, through the module", prepare_module_regions, visit_region, NULL,
+    verify_region);
 WAY(many_regions, "pmcgate_region_begin, end", prepare_regions, visit_regions, NULL, verify_region);
 WAY(one_papi_region, "PAPI_hl_region_begin, end", prepare_regions, visit_papi_region);
 WAY(many_papi_regions, "PAPI_hl_region_begin, end", prepare_regions, visit_papi_regions);

@@ -89,18 +89,30 @@ void group_inline(void)
 	our_row(&variable_rdpmc, asked, (struct target){ .peer = &papi, .factor = 10 });
 }
 
+/* The target is for what is left without the RDPMCs that both make. */
+static struct cost region_rows(const struct way *peers, const struct way *ours, struct work asked)
+{
+	struct cost papi = peer_row(peers, asked), rest = papi;
+	struct cost cost = print_row(ours->name, measure(ours, asked), (struct target){ .peer = &papi });
+	double both = papi.of[RDPMCS] < cost.of[RDPMCS] ? papi.of[RDPMCS] : cost.of[RDPMCS];
+
+	rest.of[RDPMCS] -= both;
+	cost.of[RDPMCS] -= both;
+	if (!node.timing)
+		print_row("less the RDPMCs of both", cost, (struct target){ .peer = &rest, .factor = 10 });
+	return papi;
+}
+
 void group_region(void)
 {
 	struct cost papi;
 
 	heading("A region's begin and end, 2 core counters");
-	papi = peer_row(&one_papi_region, (struct work){});
-	our_row(&one_region, (struct work){}, (struct target){ .peer = &papi, .factor = 10 });
+	papi = region_rows(&one_papi_region, &one_region, (struct work){});
+	our_row(&module_region, (struct work){}, (struct target){ .peer = &papi, .factor = 1 });
 
 	heading("The same, with a name that is not a literal");
-	papi = peer_row(&many_papi_regions, (struct work){ .names = 1 });
-	our_row(&many_regions, (struct work){ .names = 1 },
-		(struct target){ .peer = &papi, .factor = 10 });
+	region_rows(&many_papi_regions, &many_regions, (struct work){ .names = 1 });
 }
 
 void group_wrap(void)

@@ -115,8 +115,8 @@ void group_commands(void)
 	peer = command_row(NULL, "perf list", NULL);
 	command_row(NULL, "pmcgate list --events", &peer);
 
-	peer = command_row("perf stat -a, 2 core events",
-			   "perf stat -a -e instructions,cycles -- true", NULL);
+	peer = command_row("perf stat, 2 core events",
+			   "perf stat -e instructions:u,cycles:u -- true", NULL);
 	command_row("pmcgate run, 2 core events", "pmcgate run -e instructions,cycles -- true",
 		    &peer);
 }

@@ -51,6 +51,22 @@ static void check_rdpmc(struct pmcgate *gate)
 		say("RDPMC", GOOD, NULL, "counters are read without a system call");
 }
 
+/* Regions work either way. Only kernels with Debian's patch give 3 and 4 a meaning. */
+static void check_regions(void)
+{
+	FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
+	char text[16] = "";
+	long level = file && fgets(text, sizeof(text), file) ? strtol(text, NULL, 10) : 0;
+
+	if (level > 2)
+		say("regions", NOTE,
+		    "for cheaper calls, root sets kernel.perf_event_paranoid=2, which lets every user count their own programs with perf",
+		    "users' core events are read through the module, by system call: perf_event_paranoid is %ld",
+		    level);
+	if (file)
+		fclose(file);
+}
+
 void check_core(struct node *node)
 {
 	const struct inventory *inventory = &node->inventory;
@@ -74,5 +90,6 @@ void check_core(struct node *node)
 	} else {
 		check_counters(node, nr_cpus);
 		check_rdpmc(inventory->gate);
+		check_regions();
 	}
 }
