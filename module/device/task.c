@@ -7,12 +7,23 @@
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/module.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "device/task.h"
 #include "device/task-event.h"
 #include "discovery/policy.h"
+
+#define CHUNK_EVENTS	4	/* that are read under the lock, and then copied out */
+
+struct task_entry {
+	struct perf_event *event;	/* NULL if it was refused */
+	u64 tstamp;			/* the event's, when it was last read in full */
+	u64 clock;			/* local_clock() just after that */
+	/* Unused. perf charges its events to no memory cgroup, so this pays for one. */
+	u8 charge[sizeof(struct perf_event)];
+};
 
 struct task_file {
 	struct list_head link;
@@ -22,11 +33,7 @@ struct task_file {
 
 	struct mutex lock;		/* guards the rest; never held while user memory is touched */
 	bool revoked;
-	struct {
-		struct perf_event *event;	/* NULL if it was refused */
-		/* Unused. perf charges its events to no memory cgroup, so this pays for one. */
-		u8 charge[sizeof(struct perf_event)];
-	} entries[];
+	struct task_entry entries[];
 };
 
 static DEFINE_MUTEX(files_lock);
@@ -59,52 +66,93 @@ static int task_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static int read_event(struct task_file *task, u32 index, struct pmcgate_task_reading *reading)
+/*
+ * A thread that reads its own event needs none of perf's locks, as in perf_event_read_local(),
+ * which modules cannot call. perf changes .tstamp whenever it brings the event's times up
+ * to date, so while that stays, the event has been running since it was read in full.
+ */
+static bool read_own_event(const struct task_entry *entry, struct pmcgate_task_reading *reading)
 {
-	struct perf_event *event;
-	int err;
+	struct perf_event *event = entry->event;
+	unsigned long flags;
+	bool running;
 
-	if (mutex_lock_killable(&task->lock))
-		return -EINTR;
-	err = task->revoked ? -EKEYREVOKED : 0;
-	event = task->entries[index].event;
-	if (event)
-		reading->value = perf_event_read_value(event, &reading->enabled_ns,
-						       &reading->running_ns);
-	mutex_unlock(&task->lock);
-	return err;
+	local_irq_save(flags);
+	running = !event->attr.inherit && READ_ONCE(event->oncpu) == smp_processor_id() &&
+		  entry->clock && event->tstamp == entry->tstamp;
+	if (running) {
+		u64 since = local_clock() - entry->clock;
+
+		event->pmu->read(event);
+		reading->value = local64_read(&event->count);
+		reading->enabled_ns = event->total_time_enabled + since;
+		reading->running_ns = event->total_time_running + since;
+	}
+	local_irq_restore(flags);
+	return running;
 }
 
-static ssize_t task_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
+/* It needs the descriptor's lock. */
+static void read_event(struct task_entry *entry, struct pmcgate_task_reading *reading)
 {
-	struct pmcgate_task_reading __user *readings = (void __user *)buffer;
-	struct task_file *task = file->private_data;
-	u32 i;
+	if (!entry->event) {
+		*reading = (struct pmcgate_task_reading){ };
+	} else if (!read_own_event(entry, reading)) {
+		reading->value = perf_event_read_value(entry->event, &reading->enabled_ns,
+						       &reading->running_ns);
+		entry->tstamp = READ_ONCE(entry->event->tstamp);
+		entry->clock = local_clock();
+	}
+}
+
+static ssize_t read_events(struct task_file *task, struct pmcgate_task_reading __user *readings,
+			   u64 size)
+{
+	struct pmcgate_task_reading chunk[CHUNK_EVENTS];
+	u32 first, count, i;
 
 	if (pmcgate_locked_down())
 		return -EPERM;
 	if (size < task->nr_events * sizeof(*readings))
 		return -ENOSPC;
-	for (i = 0; i < task->nr_events; i++) {
-		struct pmcgate_task_reading reading = { };
-		int err = read_event(task, i, &reading);
+	for (first = 0; first < task->nr_events; first += count) {
+		bool revoked;
 
-		if (err)
-			return err;
-		if (copy_to_user(&readings[i], &reading, sizeof(reading)))
+		count = min_t(u32, task->nr_events - first, CHUNK_EVENTS);
+		if (mutex_lock_killable(&task->lock))
+			return -EINTR;
+		revoked = task->revoked;
+		for (i = 0; i < count; i++)
+			read_event(&task->entries[first + i], &chunk[i]);
+		mutex_unlock(&task->lock);
+		if (revoked)
+			return -EKEYREVOKED;
+		if (copy_to_user(readings + first, chunk, count * sizeof(*chunk)))
 			return -EFAULT;
 	}
 	return task->nr_events * sizeof(*readings);
 }
 
-/* PERF_EVENT_IOC_ID has the size of a pointer in its number, so there are two of them. */
+static ssize_t task_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
+{
+	return read_events(file->private_data, (void __user *)buffer, size);
+}
+
 static long task_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
-	const struct task_file *task = file->private_data;
+	struct task_file *task = file->private_data;
+	struct pmcgate_task_read request;
 
-	if ((command ^ PERF_EVENT_IOC_ID) & ~IOCSIZE_MASK)
+	/* PERF_EVENT_IOC_ID has the size of a pointer in its number, so there are two of them. */
+	if (!((command ^ PERF_EVENT_IOC_ID) & ~IOCSIZE_MASK))
+		return put_user(task->id, (u64 __user *)arg);
+	if (command != PMCGATE_IOC_TASK_READ)
 		return -ENOTTY;
-	return put_user(task->id, (u64 __user *)arg);
+	if (copy_from_user(&request, (const void __user *)arg, sizeof(request)))
+		return -EFAULT;
+	if (request.id != task->id)
+		return -EBADF;
+	return read_events(task, u64_to_user_ptr(request.readings), request.size);
 }
 
 static const struct file_operations task_ops = {

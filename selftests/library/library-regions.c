@@ -125,10 +125,9 @@ static void region_with_sleep(void *name)
 	end(name);
 }
 
-/* By way of the module, each end proves that the descriptor is ours, and reads it. */
 TEST_F(user, a_core_only_region_makes_no_system_call_where_perf_is_open)
 {
-	uint64_t expected = perf_is_open() ? 0 : 4;
+	uint64_t expected = perf_is_open() ? 0 : 2;
 
 	use_events("instructions,cycles");
 	EXPECT_EQ(expected, syscalls_of(empty_region, "empty"));
@@ -137,7 +136,7 @@ TEST_F(user, a_core_only_region_makes_no_system_call_where_perf_is_open)
 
 TEST_F(user, dram_adds_one_system_call_at_each_end)
 {
-	EXPECT_EQ(perf_is_open() ? 2 : 6, syscalls_of(empty_region, "empty"));
+	EXPECT_EQ(perf_is_open() ? 2 : 4, syscalls_of(empty_region, "empty"));
 }
 
 TEST_F(user, a_thousand_names_in_one_buffer_stay_apart)

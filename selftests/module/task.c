@@ -204,6 +204,53 @@ TEST_F(task, the_descriptor_has_an_id_and_none_of_perfs_other_powers)
 	EXPECT_FALSE(can_rdpmc());
 }
 
+TEST_F(task, the_ioctl_reads_only_the_descriptor_with_that_id)
+{
+	int task = must(task_open_one(self->fd, COUNTING(EVENT_A), 0));
+	int other = must(task_open_one(self->fd, COUNTING(EVENT_B), 0));
+	struct pmcgate_task_reading reading;
+	struct pmcgate_task_read request = { .readings = (uintptr_t)&reading, .size = sizeof(reading) };
+
+	must(gate_ioctl(task, PERF_EVENT_IOC_ID, (uintptr_t)&request.id));
+	hw_events(self->pmc.count, EVENT_A, 77);
+	EXPECT_EQ(sizeof(reading), gate_ioctl(task, PMCGATE_IOC_TASK_READ, (uintptr_t)&request));
+	EXPECT_EQ(77, reading.value);
+	EXPECT_EQ(-EBADF, gate_ioctl(other, PMCGATE_IOC_TASK_READ, (uintptr_t)&request));
+	EXPECT_EQ(-ENOTTY, gate_ioctl(self->fd, PMCGATE_IOC_TASK_READ, (uintptr_t)&request));
+	EXPECT_EQ(-EFAULT, gate_ioctl(task, PMCGATE_IOC_TASK_READ, 0));
+	request.size--;
+	EXPECT_EQ(-ENOSPC, gate_ioctl(task, PMCGATE_IOC_TASK_READ, (uintptr_t)&request));
+}
+
+/* A thread's own reads mostly take a shorter way than those of another process. */
+TEST_F(task, counts_and_times_are_the_same_for_any_reader_and_leave_out_sleep)
+{
+	int task = must(task_open_one(self->fd, COUNTING(EVENT_A), 0));
+	struct pmcgate_task_reading last = reading_of(task), *seen = allocate_shared(sizeof(*seen));
+	uint64_t start_ns = now_ns(), start_enabled_ns = last.enabled_ns;
+	pid_t child;
+
+	for (uint64_t i = 1; i <= 200; i++) {
+		struct pmcgate_task_reading reading;
+
+		hw_events(self->pmc.count, EVENT_A, 1000);
+		if (i % 50 == 25)
+			sleep_ms(50);
+		reading = reading_of(task);
+		ASSERT_EQ(1000 * i, reading.value);
+		ASSERT_GT(reading.enabled_ns, last.enabled_ns);
+		ASSERT_EQ(reading.enabled_ns, reading.running_ns);
+		last = reading;
+	}
+	EXPECT_LT(last.enabled_ns - start_enabled_ns, now_ns() - start_ns - 100 * NS_PER_MS);
+	child = spawn();
+	if (!child)
+		_exit(task_read(task, seen, 1));
+	ASSERT_EQ(0, reap(child));
+	EXPECT_EQ(last.value, seen->value);
+	EXPECT_GT(seen->enabled_ns, last.enabled_ns);
+}
+
 /* The oracle states the bits from the manuals, apart from the whitelist. */
 TEST_F(anywhere, every_bit_of_a_select_is_allowed_only_as_in_a_register)
 {

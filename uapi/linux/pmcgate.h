@@ -265,6 +265,12 @@ struct pmcgate_task_reading {
 	__aligned_u64 running_ns;	/* the part of that in which the event had a counter */
 };
 
+struct pmcgate_task_read {
+	__aligned_u64 id;	/* in: what PERF_EVENT_IOC_ID gave for the descriptor */
+	__aligned_u64 readings;	/* in: address of the struct pmcgate_task_reading array */
+	__aligned_u64 size;	/* in: its size in bytes */
+};
+
 #define PMCGATE_IOC_TYPE	0xBB
 
 #define PMCGATE_IOC_INFO	_IOR(PMCGATE_IOC_TYPE, 0x40, struct pmcgate_info)
@@ -290,5 +296,8 @@ struct pmcgate_task_reading {
 
 /* Returns a new descriptor, whose read() gives a struct pmcgate_task_reading for each event. */
 #define PMCGATE_IOC_TASK_OPEN	_IOW(PMCGATE_IOC_TYPE, 0x47, struct pmcgate_task_request)
+
+/* Of that descriptor: as read(), for a caller whose program may have closed and reused it. */
+#define PMCGATE_IOC_TASK_READ	_IOW(PMCGATE_IOC_TYPE, 0x48, struct pmcgate_task_read)
 
 #endif /* _UAPI_LINUX_PMCGATE_H */

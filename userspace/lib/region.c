@@ -79,7 +79,7 @@ static int __attribute__((noinline)) retry_start(struct thread *thread, struct s
 		pmcgate__interruptions_allow(&saved);
 		slot->opening = thread->opening;
 		slot->start_tick = read_tick();
-		err = task_read(&thread->counters, slot->start_tick, slot->start);
+		err = task_mark(&thread->counters, slot->marks);
 	}
 	if (err)
 		POKE(slot->totals.failed, true);
@@ -109,7 +109,7 @@ int pmcgate_region_begin(const char *name)
 		dram_err = pmcgate__visit_begin(thread->process, slot);
 	slot->opening = thread->opening;
 	slot->start_tick = read_tick();
-	err = task_read(&thread->counters, slot->start_tick, slot->start);
+	err = task_mark(&thread->counters, slot->marks);
 	if (unlikely(err))
 		return retry_start(thread, slot, err) ?: dram_err;
 	return dram_err;
@@ -129,18 +129,14 @@ static inline void count_call(struct totals *totals)
 
 static inline int measure_call(const struct thread *thread, struct slot *slot, uint64_t tick)
 {
-	struct task_reading end[MAX_EVENTS];
 	struct totals *totals = &slot->totals;
-	int err = task_read(&thread->counters, tick, end);
+	int err = task_add(&thread->counters, slot->marks, slot->start_tick, tick, totals->events);
 
-	POKE(totals->ticks, totals->ticks + tick - slot->start_tick);
-	if (unlikely(err || slot->opening != thread->opening)) {
+	/* Counters that were opened anew during the call have nothing to subtract from. */
+	if (unlikely(err || slot->opening != thread->opening))
 		POKE(totals->failed, true);
-		return err;
-	}
-	for (size_t i = 0, nr_events = thread->counters.nr_events; i < nr_events; i++)
-		task_reading_add(&slot->start[nr_events + i], &slot->start[i], &end[i]);
-	return 0;
+	POKE(totals->ticks, totals->ticks + tick - slot->start_tick);
+	return err;
 }
 
 int pmcgate_region_end(const char *name)

@@ -12,7 +12,7 @@
 #include "figures.h"
 #include "host.h"
 #include "region_start.h"
-#include "task.h"
+#include "task_call.h"
 
 #define MAX_REGION_NAME	1023
 #define NR_HINTS	2048
@@ -68,7 +68,7 @@ struct slot {
 	struct slot *same_hash;
 	struct slot *in_thread;
 	struct slot *prev, *next;	/* in the region */
-	struct task_reading start[];	/* of each event; then the events of the totals */
+	struct task_mark marks[];	/* of each event, and at least one; then the events of the totals */
 };
 
 struct region {

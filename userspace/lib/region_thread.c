@@ -178,15 +178,15 @@ static struct region *add_region(struct process *process, const char *name)
 static struct slot *add_slot(struct thread *thread, struct region *region)
 {
 	struct slot **bucket = &thread->buckets[bucket_of(region->name)], *slot;
-	size_t nr_events = thread->counters.nr_events;
+	size_t nr_events = thread->counters.nr_events, nr_marks = nr_events ?: 1;
 
-	slot = pmcgate__arena_alloc(&thread->arena,
-				    sizeof(*slot) + 2 * nr_events * sizeof(*slot->start));
+	slot = pmcgate__arena_alloc(&thread->arena, sizeof(*slot) + nr_marks * sizeof(*slot->marks) +
+				    nr_events * sizeof(*slot->totals.events));
 	if (!slot)
 		return NULL;
 	slot->region = region;
 	slot->tid = thread->tid;
-	slot->totals.events = slot->start + nr_events;
+	slot->totals.events = (struct task_reading *)(slot->marks + nr_marks);
 	slot->totals.missing = thread->counters.missing;
 	slot->same_hash = *bucket;
 	*bucket = slot;

@@ -17,8 +17,8 @@
 /* The kinds of a hybrid CPU are read one after another, so their times do not add up exactly. */
 #define HYBRID_SLACK_PARTS	100
 
-/* For a missing event among mapped ones. */
-static const struct perf_event_mmap_page empty_page;
+/* For an event that has no page. Its lock is not that of a zeroed mark. */
+static const struct perf_event_mmap_page empty_page = { .lock = 2 };
 
 static unsigned long descriptors_kept;
 
@@ -122,27 +122,6 @@ static int open_perf_event(const struct task_counters *task, size_t counter, enu
 						 PERF_FLAG_FD_CLOEXEC));
 }
 
-/* How much longer the first has been enabled than the second. */
-static uint64_t lead_ns(int first_fd, int second_fd)
-{
-	struct task_reading first, second;
-
-	if (read(first_fd, &first, sizeof(first)) < 0 || read(second_fd, &second, sizeof(second)) < 0)
-		return 0;
-	return first.enabled_ns - second.enabled_ns;
-}
-
-/* The same for the module's descriptor. */
-static void note_late_kinds(struct task_counters *task)
-{
-	struct task_reading parts[task->nr_counters];
-
-	if (task->nr_counters == task->nr_events || read(task->counters->fd, parts, sizeof(parts)) < 0)
-		return;
-	for (size_t i = task->nr_events; i < task->nr_counters; i++)
-		task->counters[i].late_ns = parts[i % task->nr_events].enabled_ns - parts[i].enabled_ns;
-}
-
 static bool is_refusal(int err)
 {
 	return err == -EACCES || err == -EPERM || err == -ENOSYS;
@@ -154,31 +133,19 @@ static bool open_by_perf(struct task_counters *task, enum task_scope scope, int 
 	bool usable = true;
 
 	for_each_bit(event, countable_events(task->set)) {
-		int first_fd = -1;
-
 		errors[event] = 0;
 		for (size_t i = event; i < task->nr_counters && !errors[event]; i += task->nr_events) {
-			struct task_counter *counter = &task->counters[i];
 			int fd = open_perf_event(task, i, scope);
 
 			if (fd < 0) {
 				errors[event] = fd;
-				break;
-			}
-			if (i == event)
-				first_fd = fd;
-			else
-				counter->late_ns = lead_ns(first_fd, fd);
-			if (!task->mapped) {
-				errors[event] = keep_descriptor(counter, fd);
-				continue;
-			}
-			usable &= map_page(counter, fd);
-			if (i != event)
+			} else if (task->mapped) {
+				usable &= map_page(&task->counters[i], fd);
 				close(fd);
+			} else {
+				errors[event] = keep_descriptor(&task->counters[i], fd);
+			}
 		}
-		if (task->mapped && first_fd >= 0)
-			close(first_fd);
 		usable &= !is_refusal(errors[event]);
 	}
 	return usable;
@@ -211,14 +178,12 @@ static bool open_by_module(const struct pmcgate *gate, struct task_counters *tas
 		return false;
 	if (result >= 0)
 		result = keep_descriptor(task->counters, result);
-	task->per_descriptor = task->nr_counters;
+	task->by_module = true;
 	for_each_bit(event, countable_events(task->set)) {
 		errors[event] = result;
 		for (size_t i = event; i < task->nr_counters; i += task->nr_events)
 			errors[event] = events[i].status ?: errors[event];
 	}
-	if (scope == TASK_THREAD && !result)
-		note_late_kinds(task);
 	return true;
 }
 
@@ -258,16 +223,19 @@ static void reset(struct task_counters *task, bool mapped)
 	for (size_t i = 0; i < task->nr_counters; i++)
 		task->counters[i] = (struct task_counter){ .page = &empty_page, .fd = -1 };
 	task->mapped = mapped;
-	task->per_descriptor = 1;
+	task->by_module = false;
 }
 
-/* From the fastest to read to the slowest. An inherited event has no page. */
+/*
+ * From the fastest to read to the slowest. An inherited event has no page. On a hybrid,
+ * RDPMC faults if the thread has just moved to a core that lacks the counter.
+ */
 static void open_all(const struct pmcgate *gate, struct task_counters *task, enum task_scope scope,
 		     int *errors)
 {
 	bool may_call_perf = !pmcgate__under_seccomp();
 
-	reset(task, scope == TASK_THREAD);
+	reset(task, scope == TASK_THREAD && task->set->node.nr_pmus == 1);
 	if (may_call_perf && open_by_perf(task, scope, errors))
 		return;
 	pmcgate__task_close(task);
@@ -288,7 +256,7 @@ void pmcgate__task_open(const struct pmcgate *gate, struct event_set *set, enum 
 	task->nr_events = set->list.count;
 	task->nr_counters = task->nr_events * (set->node.nr_kinds ?: 1);
 	task->missing = set->rejected;
-	reset(task, true);
+	reset(task, false);
 	if (countable_events(set))
 		open_all(gate, task, scope, errors);
 	for_each_bit(event, countable_events(set)) {
@@ -320,53 +288,62 @@ void pmcgate__task_close(struct task_counters *task)
 	reset(task, false);
 }
 
+/* The module compares the id itself, and no other kind of file knows its ioctl. */
+static int read_module(const struct task_counter *counter, struct task_reading *readings, size_t count)
+{
+	struct pmcgate_task_read request = {
+		.id = counter->id, .readings = (uintptr_t)readings, .size = count * sizeof(*readings),
+	};
+	int err = ioctl(counter->fd, PMCGATE_IOC_TASK_READ, &request) < 0 ? -errno : 0;
+
+	return err && !is_ours(counter) ? -EBADF : err;
+}
+
+static int read_perf(const struct task_counter *counter, struct task_reading *reading)
+{
+	if (!is_ours(counter))
+		return -EBADF;
+	/* read() itself is a cancellation point. */
+	return syscall(SYS_read, counter->fd, reading, sizeof(*reading)) < 0 ? -errno : 0;
+}
+
+/* One reading for each counter. */
 static int read_descriptors(const struct task_counters *task, struct task_reading *readings)
 {
-	size_t size = task->per_descriptor * sizeof(*readings);
 	int saved_errno = errno, err = 0;
 
-	for (size_t i = 0; i < task->nr_counters && !err; i += task->per_descriptor) {
-		const struct task_counter *counter = &task->counters[i];
-
-		if (counter->fd < 0)
-			memset(&readings[i], 0, size);
-		else if (!is_ours(counter))
-			err = fail(-EBADF, "the program has closed the descriptor of its counters");
-		/* read() itself is a cancellation point. */
-		else if (syscall(SYS_read, counter->fd, &readings[i], size) < 0)
-			err = pmcgate__call_failed(-errno);
+	for (size_t i = 0; i < task->nr_counters && !err; i++) {
+		if (task->counters[i].fd < 0) {
+			readings[i] = (struct task_reading){ 0 };
+		} else if (task->by_module) {
+			err = read_module(task->counters, readings, task->nr_counters);
+			break;
+		} else {
+			err = read_perf(&task->counters[i], &readings[i]);
+		}
 	}
+	if (err)
+		err = err == -EBADF ? fail(err, "the program has closed the descriptor of its counters") :
+				      pmcgate__call_failed(err);
 	errno = saved_errno;
 	return err;
 }
 
-/*
- * At any time one kind's counter runs. The page of another is not kept up to date, and
- * would have the time that the thread has slept since pass for enabled.
- */
+/* At any time one kind's counter runs, and all are enabled. */
 static int read_kinds(const struct task_counters *task, struct task_reading *readings)
 {
 	struct task_reading parts[task->nr_counters];
-	int err = task->mapped ? 0 : read_descriptors(task, parts);
-	uint64_t tick = read_tick();
+	int err = read_descriptors(task, parts);
 
 	for (size_t i = 0; i < task->nr_counters && !err; i++) {
-		struct task_reading *sum = &readings[i % task->nr_events], *part = &parts[i];
+		struct task_reading *sum = &readings[i % task->nr_events];
 
-		if (task->mapped)
-			read_page(task->counters[i].page, tick, part);
-		part->enabled_ns += task->counters[i].late_ns;
+		if (i < task->nr_events)
+			*sum = (struct task_reading){ .enabled_ns = parts[i].enabled_ns };
+		sum->running_ns += parts[i].running_ns;
 		/* A stand-in only tells time on the other kind of core from time without a counter. */
-		if (encoding_of(task, i)->elsewhere)
-			part->value = 0;
-		if (i < task->nr_events) {
-			*sum = *part;
-			continue;
-		}
-		sum->value += part->value;
-		sum->running_ns += part->running_ns;
-		if (part->enabled_ns < sum->enabled_ns)
-			sum->enabled_ns = part->enabled_ns;
+		if (!(task->missing & BIT(i % task->nr_events)) && !encoding_of(task, i)->elsewhere)
+			sum->value += parts[i].value;
 	}
 	return err;
 }

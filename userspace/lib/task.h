@@ -27,14 +27,13 @@ struct task_counter {
 	const volatile struct perf_event_mmap_page *page;
 	int fd;			/* or -1 */
 	uint64_t id;		/* perf's, which proves that the descriptor is still ours */
-	uint64_t late_ns;	/* how long after the first kind's it was opened */
 };
 
 struct task_counters {
 	const struct event_set *set;
 	size_t nr_events;
 	size_t nr_counters;	/* those of the first kind of core, then of the next */
-	size_t per_descriptor;	/* 1 for perf's; the module's first descriptor has them all */
+	bool by_module;		/* the first counter's descriptor has them all */
 	bool mapped;		/* read through pages, and no descriptor is kept */
 	uint64_t missing;	/* the events that could not be opened; they read as 0 */
 	struct task_counter counters[MAX_KINDS * MAX_EVENTS];
@@ -54,7 +53,10 @@ void pmcgate__task_close(struct task_counters *task);
 /* Only the descriptors. A forked child has those, but not the pages. */
 void pmcgate__task_close_descriptors(const struct task_counters *task);
 
-/* task_read() for descriptors and for hybrid CPUs. */
+/*
+ * One reading for each event, unless they are mapped. It takes no lock, keeps errno and is
+ * no cancellation point. Fails with -EBADF if the program has closed a descriptor.
+ */
 int pmcgate__task_read(const struct task_counters *task, struct task_reading *readings);
 
 /* The count that a difference of two readings, or a sum of such, stands for. */
@@ -68,56 +70,6 @@ struct pmcgate_count pmcgate__task_count(const struct event_set *set,
 static inline uint64_t read_tick(void)
 {
 	return __builtin_ia32_rdtsc();
-}
-
-/* The kernel rewrites the page, and changes its lock, whenever the event gets or loses a counter. */
-static inline void read_page(const volatile struct perf_event_mmap_page *page, uint64_t tick,
-			     struct task_reading *reading)
-{
-	uint64_t value, enabled_ns, running_ns;
-	uint32_t lock;
-
-	do {
-		uint32_t index;
-		int64_t since_ns;
-
-		lock = page->lock;
-		since_ns = (int64_t)(page->time_offset +
-				     (uint64_t)((unsigned __int128)tick * page->time_mult >>
-						(page->time_shift & 63)));
-		/* The tick may be from before the thread was last switched in. */
-		if (unlikely(since_ns < 0))
-			since_ns = 0;
-		enabled_ns = page->time_enabled + since_ns;
-		running_ns = page->time_running;
-		value = page->offset;
-		index = page->index;
-		if (index) {
-			unsigned int unused_bits = -page->pmc_width & 63;
-
-			value += (int64_t)(pmcgate_rdpmc_instruction(index - 1) << unused_bits) >>
-				 unused_bits;
-			running_ns += since_ns;
-		}
-	} while (unlikely(page->lock != lock));
-	*reading = (struct task_reading){ value, enabled_ns, running_ns };
-}
-
-/*
- * One reading for each event, at about the time of @tick. Mapped counters are for their own
- * thread to read. It takes no lock, keeps errno and is no cancellation point. Fails with
- * -EBADF if the program has closed a descriptor.
- */
-static inline int task_read(const struct task_counters *task, uint64_t tick,
-			    struct task_reading *readings)
-{
-	size_t nr_events = task->nr_events;
-
-	if (unlikely(!task->mapped || task->nr_counters != nr_events))
-		return pmcgate__task_read(task, readings);
-	for (const struct task_counter *counter = task->counters; nr_events; nr_events--)
-		read_page(counter++->page, tick, readings++);
-	return 0;
 }
 
 /* Another thread may be reading @sum. */
