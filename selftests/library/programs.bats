@@ -80,8 +80,8 @@ script() {
 @test "a terminated Python pool is complete, with every count ok" {
 	measure -e LD_LIBRARY_PATH="$MOVED/lib" -e PYTHONPATH="$MOVED/python" \
 		/usr/bin/python3 /src/selftests/library/python/workers.py fork terminate
-	assert_equal "$(jq -s -c 'map(select(.region == "work")) | [(map(.calls) | add), (map(.final, .dram.status, .events.instructions.status) | unique)]' out.json)" \
-		'[600,[true,"ok"]]'
+	assert_equal "$(jq -s -c 'map(select(.region == "work" and .final)) | [(map(.calls) | add), (map(.dram.status, .events.instructions.status) | unique)]' out.json)" \
+		'[600,["ok"]]'
 }
 
 @test "Python gets a total where reads and writes are counted together" {

@@ -99,6 +99,15 @@ totals_are() {
 	assert_output --partial 'two runs'
 }
 
+# bats test_tags=slow
+@test "processes that end together lose none of each other's lines" {
+	local round
+	for round in 1 2 3 4; do
+		guest_sh -e PMCGATE_OUTPUT=$round.json 'for _ in $(seq 12); do region-life calls=5 & done; wait'
+		assert_equal "$(jq -sc 'map(select(.final).calls) | [length, add]' $round.json)" '[12,60]'
+	done
+}
+
 @test "regions in exit handlers and destructors count" {
 	life late=2 calls=1
 	assert_equal "$(totals)" 'destructor 2 ok,handler 1 ok,work 1 ok'

@@ -83,16 +83,20 @@ static int open_file(struct result_file *file)
 
 /*
  * Appending is not atomic on network file systems. Other processes' saves are worth a short
- * wait. A shared lock is not: "pmcgate run -o" holds it until we have exited.
+ * wait. A shared lock is not: "pmcgate run -o" holds it until we have exited. Then we keep a
+ * shared one too, so that nobody who takes the file for theirs alone cuts our lines off.
+ * Returns whether the lock is exclusive.
  */
 static bool lock_file(int fd)
 {
-	for (int i = 0, shared = 0; i < LOCK_TRIES && shared < SHARED_TRIES; i++) {
+	for (int i = 0, shared = 0; i < LOCK_TRIES; i++) {
 		if (!flock(fd, LOCK_EX | LOCK_NB))
 			return true;
 		if (errno != EWOULDBLOCK)
 			break;
 		shared = flock(fd, LOCK_SH | LOCK_NB) ? 0 : shared + 1;
+		if (shared == SHARED_TRIES)
+			break;
 		flock(fd, LOCK_UN);
 		usleep(LOCK_PAUSE_US);
 	}
@@ -126,6 +130,14 @@ static bool may_replace(const struct result_file *file, bool locked)
 	free(found);
 	/* Without a lock, an NFS client may write back a whole page as it once saw it. */
 	return intact && (locked || (!fstatfs(file->edit_fd, &system) && system.f_type != NFS_SUPER_MAGIC));
+}
+
+/* By reading, since the size that a network file system remembers may be out of date. */
+static bool ends_file(const struct result_file *file)
+{
+	char next;
+
+	return !pread(file->edit_fd, &next, 1, file->offset + (off_t)file->size);
 }
 
 /* Where the last save ends the file, it can shrink or grow in place. */
@@ -163,7 +175,7 @@ static int store_text(struct result_file *file, const char *text, bool last, boo
 {
 	size_t length = strlen(text), size = last || file->stream ? length : length + length / 4;
 	bool replace = may_replace(file, locked);
-	bool at_end = replace && locked && lseek(file->edit_fd, 0, SEEK_END) == file->offset + (off_t)file->size;
+	bool at_end = replace && locked && ends_file(file);
 	bool in_place = replace && !last && length <= file->size;
 	char *bytes;
 	int err;
@@ -199,7 +211,6 @@ int pmcgate__file_store(struct result_file *file, const char *text, bool last)
 	fd = file->edit_fd < 0 ? file->append_fd : file->edit_fd;
 	locked = lock_file(fd);
 	err = store_text(file, text, last, locked);
-	if (locked)
-		flock(fd, LOCK_UN);
+	flock(fd, LOCK_UN);
 	return err ? cannot_write(file, err) : 0;
 }
