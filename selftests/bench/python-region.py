@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What a region costs in Python: the emulator's instructions, for each way of writing one."""
+"""What a region costs in Python: instructions in user mode on the emulator, for each way of writing one."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from collections.abc import Callable
 
 import pmcgate
 
-CALLS = 2000
-RUNS = 5
+CALLS = 1000
+RUNS = 3
 
 
 def instructions() -> int:
-    command = ["modelctl", "stats", "1", "instructions"]
+    command = ["modelctl", "stats", "1", "user_instructions"]
     return int(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
