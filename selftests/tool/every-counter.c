@@ -6,6 +6,7 @@
 #include <cpuid.h>
 #include <errno.h>
 #include <error.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@
 #define ROUNDS			100000
 /* Two instructions a round, and two between the first RDPMC and the loop's end. */
 #define LOOP_INSTRUCTIONS	(2 * ROUNDS + 2)
+#define MOST_CALL_INSTRUCTIONS	5000
 #define MOST_LISTED		8
 #define LEAF_PMU		0xa
 #define LEAF_PMU_EXTENSION	0x23
@@ -41,6 +43,26 @@ static uint32_t count_loop(uint32_t counter)
 	return after - before;
 }
 
+/* Linux allows RDPMC only where perf drives the PMU, which it does not on every vendor's CPU. */
+static bool perf_has_pmu(void)
+{
+	glob_t found;
+	bool has = !glob("/sys/bus/event_source/devices/cpu*", 0, NULL, &found);
+
+	globfree(&found);
+	return has;
+}
+
+/* By system calls, whose instructions in user mode count too. */
+static uint32_t count_loop_without_rdpmc(uint32_t counter)
+{
+	uint64_t before = pmcgate_rdpmc(counter);
+	uint32_t rounds = ROUNDS;
+
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds));
+	return (uint32_t)(pmcgate_rdpmc(counter) - before);
+}
+
 /* Of the current CPU: Intel's hybrids differ from one to the next. */
 static unsigned int counters_here(void)
 {
@@ -60,13 +82,14 @@ static bool try_counter(int cpu, const struct pmcgate_register_info *counter)
 	struct pmcgate_op take = PMCGATE_WRITE_MSR(cpu, counter->control, COUNT_USER_INSTRUCTIONS);
 	struct pmcgate_op release = PMCGATE_RELEASE_MSR(cpu, counter->control);
 	int err = pmcgate_batch(gate, &take, 1);
+	bool direct = perf_has_pmu();
 	uint32_t counted;
 
 	if (take.status == -EBUSY || take.status == -ENOSPC || take.status == -EOPNOTSUPP)
 		return false;
 	must(err);
-	counted = count_loop(counter->rdpmc);
-	if (counted != LOOP_INSTRUCTIONS)
+	counted = direct ? count_loop(counter->rdpmc) : count_loop_without_rdpmc(counter->rdpmc);
+	if (counted - LOOP_INSTRUCTIONS > (direct ? 0 : MOST_CALL_INSTRUCTIONS))
 		error(EXIT_FAILURE, 0, "CPU %d: %s counted %" PRIu32 " of %d instructions", cpu,
 		      counter->name, counted, LOOP_INSTRUCTIONS);
 	must(pmcgate_batch(gate, &release, 1));

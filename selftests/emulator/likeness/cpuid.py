@@ -161,6 +161,9 @@ def kinds(cpus: list[Cpu]) -> list[Cpu]:
 
 def take_core(machine: Machine, prefix: str, cpu: Cpu) -> None:
     general, fixed = cpu.counters()
+    # Early Core 2 and Atom report too few fixed counters. They have three, and Linux uses them.
+    if not cpu.amd and 2 <= cpu.version < 5 and not cpu.leaf(1)[ECX] & HYPERVISOR:
+        fixed |= 0b111
     machine[prefix + "counters"] = general
     machine[prefix + "fixed"] = (~fixed & fixed + 1).bit_length() - 1
     machine[prefix + "fixed-mask"] = hex(fixed)
