@@ -23,7 +23,8 @@ offered() {
 		return
 	fi
 	while read -r general fixed; do
-		assert_equal "$(offered $((cpu++)))" "$((general < 8 ? general : 8)) $((fixed & 0xf))"
+		assert_equal "$(offered $cpu)" "$((general < 8 ? general : 8)) $((fixed & 0xf))"
+		cpu=$((cpu + 1))
 	done <kinds
 	guest every-counter
 }
