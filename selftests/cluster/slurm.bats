@@ -125,6 +125,7 @@ after_each() {
 
 	# The peak of each node is the traffic that its model is told to make: 1.536 GB/s.
 	for node in node1 node2; do
+		on $node guest_sh -u root 'echo PMCGATE_JOB_ACCESS=rw >/etc/default/pmcgate'
 		on $node guest modelctl background all 1000000 0
 	done
 	guest "${cache[@]}" srun -N 2 --ntasks-per-node=1 --cpus-per-task=2 --whole --cpu-bind=none pmcgate peak >peaks

@@ -141,18 +141,20 @@ beside_another_user() {
 
 @test "roofline judges each region, stores the peaks, and keeps the command's output and status" {
 	local memory
-	MS=600 load_at 2 0.02
+	MS=1500 load_at 2 0.02
 	memory=${PHASE%%,0x*},0x40c7=1e8
-	run -3 --separate-stderr user pmcgate roofline -e flops-dp -o 'out/%h.json' -- sh -c \
-		"echo mine; flop-load 'triad,$memory' dgemm,600,1000,0x40c7=15e9 halo,600,1000,0x01c7=1e6; exit 3"
+	run -3 --separate-stderr user pmcgate roofline -e flops-dp -o '/tmp/out/%h.json' -- sh -c \
+		"echo mine; flop-load 'triad,$memory' dgemm,1500,1000,0x40c7=37e9 halo,1500,1000,0x01c7=1e6; exit 3"
 	assert_output mine
 	assert_stderr --regexp $'\ntriad: memory-bound: [0-9]+% of this node\'s 10.0 GB/s'
 	assert_stderr --regexp $'\ndgemm: compute-bound: [0-9]+% of this node\'s 100 GFLOP/s in double precision'
 	assert_stderr --regexp $'\nhalo: far from both roofs: '
 
+	# The shared directory is slow enough for the saves to count as other work.
+	guest cp -r /tmp/out .
 	pmcgate report --json --roofline job.svg out >report.json
 	assert_equal "$(point report.json triad flops total_bytes vector_share status)" "800000000 $BYTES 1 ok"
-	assert_equal "$(point report.json null flops)" 120801000000
+	assert_equal "$(point report.json null flops)" 296801000000
 	assert_equal "$(xmllint --xpath 'count(//*[@class = "point"])' job.svg)" 4
 }
 

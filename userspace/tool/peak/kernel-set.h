@@ -13,7 +13,7 @@
 #define for_each_step(length) \
 	for (size_t i = 0; i < (length); i += STEP_VECTORS * LANES(double))
 #define for_each_unrolled(n, count) \
-	_Pragma("GCC unroll 16") for (size_t n = 0; n < (count); n++)
+	_Pragma("GCC unroll 16") for (size_t (n) = 0; (n) < (count); (n)++)
 
 KERNEL double IN_SET(load)(double *a, const double *b, const double *c, double s, size_t length)
 {

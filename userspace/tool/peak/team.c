@@ -134,6 +134,7 @@ static int start_worker(struct worker *worker)
 	if (policy == SCHED_FIFO || policy == SCHED_RR) {
 		pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
 		pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+		pthread_attr_setschedparam(&attributes, &(struct sched_param){ 0 });
 	}
 	err = pthread_attr_setaffinity_np(&attributes, sizeof(mask), mask) ?:
 	      pthread_create(&worker->thread, &attributes, work, worker);
