@@ -35,15 +35,18 @@ counts_like_perf() {
 	counts_like_perf 20000000 count-down 10000000
 }
 
+# bats test_tags=slow
 @test "the command is counted on a CPU that the tool may not use" {
 	counts_like_perf 40000000 taskset -c 2 count-down 20000000
 }
 
+# bats test_tags=slow
 @test "children and grandchildren are counted" {
 	counts_like_perf 300000000 busybox sh -c \
 		'taskset -c 1 count-down 50000000 & (taskset -c 3 count-down 100000000; :); wait'
 }
 
+# bats test_tags=slow
 @test "64 unpinned threads on 4 CPUs are counted" {
 	counts_like_perf 128000000 taskset -c 0-3 count-down 1000000 64
 }
@@ -59,6 +62,7 @@ counts_like_perf() {
 	assert_line --regexp '^the command +[0-9]+ +[0-9]+ +[0-9.]+$'
 }
 
+# bats test_tags=slow
 @test "events that do not fit take turns as estimates, for a command and per CPU" {
 	local level events=r01c4,r02c4,r04c4,r08c4,r10c4,r20c4
 	# takes_turns FILE: the shares are of four counters.
@@ -116,6 +120,7 @@ counts_like_perf() {
 	assert_equal "$(columns 9,11 out.csv | xargs)" 'ok, ok, uncounted,r01c2'
 }
 
+# bats test_tags=slow
 @test "a set-user-ID program, which the kernel stops counting, makes the count partial" {
 	local level
 	root install -m 4755 -o bob /src/build/selftests/tool/count-down /tmp/privileged
