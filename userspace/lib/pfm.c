@@ -149,14 +149,15 @@ static const struct table *find_table(const struct node *node, const struct pmu 
 }
 
 /* @full is PMU::EVENT:UMASK:UMASK:modifier=value..., with the default umasks filled in. */
-static bool all_umasks_hold(const struct pfm_choice *choice, const char *event, char *full)
+static bool all_umasks_hold(const struct pfm_choice *choice, const char *event, const char *full)
 {
+	char *rest = strdupa(full);
 	bool hold = true;
 
-	while (full && hold) {
+	while (rest && hold) {
 		char name[MAX_EVENT_NAME + 1];
 
-		snprintf(name, sizeof(name), "%s:%s", event, strsep(&full, ":"));
+		snprintf(name, sizeof(name), "%s:%s", event, strsep(&rest, ":"));
 		hold = pmcgate__pfm_holds(choice, name);
 	}
 	return hold;
@@ -215,15 +216,14 @@ static const char *encode_locked(const struct node *node, const struct pmu *pmu,
 		return installed ? TOO_OLD :
 				   "it is not built in, and " LIBPFM ", which knows more, is not installed";
 	result = encode(table, name, code, &event, &full);
-	if ((result == PFM_ERR_NOTFOUND || result == PFM_ERR_ATTR) && (choice.changed || !table->of_model))
+	if (result == PFM_SUCCESS ? !all_umasks_hold(&choice, event.name, full) :
+	    (result == PFM_ERR_NOTFOUND || result == PFM_ERR_ATTR) && (choice.changed || !table->of_model))
 		reason = TOO_OLD;
 	else if (result != PFM_SUCCESS)
 		reason = result == PFM_ERR_NOTFOUND ? "this CPU's cores have no such event" :
 						      table->strerror(result);
 	else if (is_fixed_code(node, code->select) && !repair_fixed(table, full, code))
 		reason = "libpfm4 gives it no code that a counter has: give the raw code";
-	else if (!all_umasks_hold(&choice, event.name, full))
-		reason = TOO_OLD;
 	table->free(full);
 	return reason;
 }
