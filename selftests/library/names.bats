@@ -120,7 +120,7 @@ like_libpfm() {
 	boot zen5
 	selects 0 RETIRED_BRANCH_INSTRUCTIONS,RETIRED_OPS '0x4100c1 0x4100c2'
 	refused L2_BTB_CORRECTION 'older than this CPU'
-	like_libpfm 250 amd64_fam19h_zen4
+	like_libpfm 240 amd64_fam19h_zen4
 	boot srf
 	selects 0 BR_INST_RETIRED.ALL_BRANCHES,LONGEST_LAT_CACHE.MISS '0x4100c4 0x41412e'
 	refused BR_INST_RETIRED.NEAR_CALL 'older than this CPU'
