@@ -356,7 +356,8 @@ static void choose_points(struct chart *chart, const struct point *points, size_
 /* The mean over the nodes of the point that has most. */
 static void choose_roofs(struct chart *chart, const struct point *points, size_t count)
 {
-	for (const struct point *point = points; point < points + count; point++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct point *point = &points[i];
 		double scale = GIGA * (double)point->nodes;
 
 		if (point->no_peak || point->nodes <= chart->nodes)

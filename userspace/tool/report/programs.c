@@ -119,7 +119,9 @@ static void add_run(struct program *program, const struct run *run)
 	struct worker worker = worker_of(&run->origin);
 	uint64_t elapsed_ns = 0;
 
-	for (const struct run_event *event = run->events; event < run->events + run->nr_events; event++) {
+	for (size_t i = 0; i < run->nr_events; i++) {
+		const struct run_event *event = &run->events[i];
+
 		totals_add(&program->totals, event->name, &worker, (struct amount){ .value = event->value },
 			   event->status);
 		elapsed_ns = MAX(elapsed_ns, event->interval_ns);
