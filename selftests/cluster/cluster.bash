@@ -60,3 +60,30 @@ headers() {
 total_bytes() {
 	awk -F, 'NR > 1 { read += $7; written += $8 } END { printf "%.0f %.0f\n", read, written }'
 }
+
+# start_exporter_service DIRECTORY: of its unit. systemd is process 1 of a namespace, and sees no unit but ours.
+start_exporter_service() {
+	guest_sh -u root "
+		mkdir -p /run/units
+		ln -s $1/pmcgate-exporter.service /run/units
+		printf '[Unit]\\nDefaultDependencies=no\\n' | tee /run/units/sysinit.target >/run/units/basic.target"
+	start systemd -u root -e container=test -e SYSTEMD_UNIT_PATH=/run/units -e SYSTEMD_GENERATOR_PATH=/none \
+		unshare --pid --fork --mount-proc /lib/systemd/systemd --system --unit=pmcgate-exporter.service
+}
+
+exports() {
+	guest grep -qsxF "$1" /run/pmcgate/pmcgate.prom
+}
+
+# Spares dpkg the file lists and triggers of all the host's packages, and starts udev.
+prepare_for_packages() {
+	empty_module_tree
+	guest_sh -u root '
+		groupdel pmcgate
+		mount -t tmpfs boot /boot
+		mkdir -p /run/dpkg/info /run/dpkg/updates /run/dpkg/triggers
+		cp /var/lib/dpkg/status /run/dpkg
+		echo 1 >/run/dpkg/info/format
+		mount --bind /run/dpkg /var/lib/dpkg
+		/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1'
+}

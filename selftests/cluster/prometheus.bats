@@ -21,15 +21,8 @@ serves() {
 @test "node_exporter serves the hardened service's exact counters while users measure" {
 	boot -l "$LAYER" snb-ep cpus=2
 	copy_to_guest "$INSTALLED"
-	# systemd is process 1 of a namespace, and sees no unit but ours.
-	guest_sh -u root '
-		mkdir /run/units /run/textfiles
-		cp /usr/local/lib/systemd/system/pmcgate-exporter.service /run/units
-		echo "[Unit]
-		DefaultDependencies=no" | tee /run/units/sysinit.target >/run/units/basic.target
-		ln -s /run/pmcgate/pmcgate.prom /run/textfiles'
-	start systemd -u root -e container=test -e SYSTEMD_UNIT_PATH=/run/units -e SYSTEMD_GENERATOR_PATH=/none \
-		unshare --pid --fork --mount-proc /lib/systemd/systemd --system --unit=pmcgate-exporter.service
+	guest_sh -u root 'mkdir /run/textfiles; ln -s /run/pmcgate/pmcgate.prom /run/textfiles'
+	start_exporter_service /usr/local/lib/systemd/system
 	start node_exporter -u nobody prometheus-node-exporter --web.listen-address=127.0.0.1:9100 \
 		--collector.disable-defaults --collector.textfile --collector.textfile.directory=/run/textfiles
 	wait_until serves 'pmcgate_up 1'

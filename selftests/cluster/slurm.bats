@@ -115,6 +115,9 @@ after_each() {
 	run cat node2.prom
 	assert_line 'pmcgate_dram_read_bytes_total{socket="0",controller="0",channel="0"} 285404672'
 	assert_line 'pmcgate_up 1'
+	refute_line --partial pmcgate_job_info
+	# shellcheck disable=SC2016 # the job expands it
+	guest -u dave srun -w node2 sh -c 'until grep -qx "pmcgate_job_info{jobid=.$SLURM_JOB_ID.} 1" node2.prom; do sleep 0.2; done'
 	refute_line --regexp '^pmcgate_dram_disturbed_intervals_total.* [1-9]'
 }
 

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Metrics for node_exporter's textfile collector. */
+#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "commands.h"
-#include "measure.h"
+#include "export_events.h"
+#include "metrics.h"
 #include "process.h"
 
 #define DEFAULT_INTERVAL_NS	(15 * NS_PER_S)
+/* The Slurm prolog keeps a file UID/JOB there for each job on the node. */
+#define JOB_FILES		"/run/pmcgate-jobs/*/*"
 
 struct series {
 	char labels[80];
@@ -20,14 +24,10 @@ struct export {
 	struct measure measure;
 	struct series *series;		/* one for each channel */
 	size_t nr_series;
+	struct event_totals events;
 	uint64_t started_ns;		/* since 1970 */
 	bool up;
 };
-
-static void family(FILE *file, const char *name, const char *type, const char *help)
-{
-	fprintf(file, "# HELP pmcgate_%s %s\n# TYPE pmcgate_%s %s\n", name, help, name, type);
-}
 
 static void write_bytes(FILE *file, const struct export *export, enum direction direction)
 {
@@ -38,40 +38,65 @@ static void write_bytes(FILE *file, const struct export *export, enum direction 
 	};
 	const char *name = metrics[direction][0];
 
-	family(file, name, "counter", metrics[direction][1]);
+	metrics_family(file, name, "counter", metrics[direction][1]);
 	for (size_t i = 0; i < export->nr_series; i++)
 		if (BYTES(&export->series[i].total, direction) != PMCGATE_NO_VALUE)
 			fprintf(file, "pmcgate_%s{%s} %" PRIu64 "\n", name,
 				export->series[i].labels, BYTES(&export->series[i].total, direction));
 }
 
+static int compare_jobs(const void *a, const void *b)
+{
+	return strverscmp(basename(*(char *const *)a), basename(*(char *const *)b));
+}
+
+static void write_jobs(FILE *file)
+{
+	glob_t jobs;
+
+	if (glob(JOB_FILES, GLOB_NOSORT, NULL, &jobs))
+		return;
+	qsort(jobs.gl_pathv, jobs.gl_pathc, sizeof(*jobs.gl_pathv), compare_jobs);
+	metrics_family(file, "job_info", "gauge", "1 for each Slurm job on the node.");
+	for (size_t i = 0; i < jobs.gl_pathc; i++) {
+		if (i && !compare_jobs(&jobs.gl_pathv[i - 1], &jobs.gl_pathv[i]))
+			continue;
+		fputs("pmcgate_job_info{jobid=", file);
+		metrics_label_value(file, basename(jobs.gl_pathv[i]));
+		fputs("} 1\n", file);
+	}
+	globfree(&jobs);
+}
+
 static void write_metrics(FILE *file, const struct export *export)
 {
 	const struct series *end = export->series + export->nr_series;
 
-	family(file, "up", "gauge", "1 if every channel was measured in the last interval.");
+	metrics_family(file, "up", "gauge", "1 if every channel was measured in the last interval.");
 	fprintf(file, "pmcgate_up %d\n", export->up);
 	if (!export->measure.sampled_ns)
 		return;
-	family(file, "start_timestamp_seconds", "gauge",
-	       "When the exporter started; traffic before that may be missing from the totals.");
+	metrics_family(file, "start_timestamp_seconds", "gauge",
+		       "When the exporter started; traffic before that may be missing from the totals.");
 	fprintf(file, "pmcgate_start_timestamp_seconds %.3f\n", (double)export->started_ns / NS_PER_S);
-	family(file, "last_sample_timestamp_seconds", "gauge",
-	       "When the counters were read; it stands still if the exporter is gone.");
+	metrics_family(file, "last_sample_timestamp_seconds", "gauge",
+		       "When the counters were read; it stands still if the exporter is gone.");
 	fprintf(file, "pmcgate_last_sample_timestamp_seconds %.3f\n",
 		(double)export->measure.sampled_ns / NS_PER_S);
 	for (enum direction direction = READS; direction <= BOTH; direction++)
 		write_bytes(file, export, direction);
 
-	family(file, "dram_status", "gauge", "1, labelled with the last interval's status.");
+	metrics_family(file, "dram_status", "gauge", "1, labelled with the last interval's status.");
 	for (const struct series *series = export->series; series < end; series++)
 		fprintf(file, "pmcgate_dram_status{%s,status=\"%s\"} 1\n", series->labels,
 			pmcgate_status_name(series->total.status));
-	family(file, "dram_disturbed_intervals_total", "counter",
-	       "Intervals whose bytes are incomplete because another tool had the counters.");
+	metrics_family(file, "dram_disturbed_intervals_total", "counter",
+		       "Intervals whose bytes are incomplete because another tool had the counters.");
 	for (const struct series *series = export->series; series < end; series++)
 		fprintf(file, "pmcgate_dram_disturbed_intervals_total{%s} %" PRIu64 "\n",
 			series->labels, series->disturbances);
+	event_totals_write(file, &export->events);
+	write_jobs(file);
 }
 
 /* The collector reads only *.prom, so it never sees the file that is being written. */
@@ -141,6 +166,7 @@ static void update(struct export *export, bool first)
 
 	/* A first sample is too short for every rotated channel to have had a turn. */
 	export->up = node < PMCGATE_PARTIAL || (first && node == PMCGATE_UNCOUNTED);
+	event_totals_update(&export->events, measure, first);
 	for (size_t i = 0; i < export->nr_series; i++) {
 		uint32_t flags = measure->scope->channels[i].flags;
 		struct series *series = &export->series[i];
@@ -166,6 +192,34 @@ static void update(struct export *export, bool first)
 	}
 }
 
+/* Core events come on top of DRAM, and are the whole node's or nothing. */
+static int open_meter(struct measure *measure, const struct options *options)
+{
+	struct options whole = *options;
+	int err;
+
+	if (!options->events || !pmcgate_events_need_cores(options->events))
+		return measure_open(measure, options);
+	whole.cpus = online_cpus();
+	whole.events = text_of("dram,%s", options->events);
+	err = whole.cpus ? measure_open(measure, &whole) : -1;
+	free(whole.events);
+	free(whole.cpus);
+	return err;
+}
+
+/* Returns 1 if it was told to stop before the deadline, and -1 on failure. */
+static int wait_for_sample(struct measure *measure, uint64_t deadline)
+{
+	while (measure->next_turn_ns < deadline) {
+		if (stop_requested(measure->next_turn_ns))
+			return 1;
+		if (measure_take_turns(measure))
+			return -1;
+	}
+	return stop_requested(deadline);
+}
+
 /* Returns 1 if it was told to stop, and -1 on failure. */
 static int keep_file(struct export *export, const struct options *options)
 {
@@ -175,16 +229,17 @@ static int keep_file(struct export *export, const struct options *options)
 	uint64_t deadline = now_ns();
 	struct measure *measure = &export->measure;
 
-	if (measure_open(measure, options) || measure_start(measure))
+	if (open_meter(measure, options) || measure_start(measure))
 		return -1;
 	leave_isolated_cpus();
 	for (size_t i = 0; i < measure->scope->nr_channels; i++)
 		add_series(export, &measure->scope->channels[i]);
+	event_totals_init(&export->events, measure);
 
 	for (uint64_t done = 0;;) {
-		bool stop = done && stop_requested(deadline);
+		int stop = done ? wait_for_sample(measure, deadline) : 0;
 
-		if (measure_sample(measure))
+		if (stop < 0 || measure_sample(measure))
 			return -1;
 		update(export, !done);
 		if (stop)

@@ -36,9 +36,10 @@ static const struct command commands[] = {
 		"  pmcgate report --per socket --plot job.svg out.4711\n"
 		"  pmcgate report --roofline roofline.svg out.4711\n",
 	}, {
-		"export", cmd_export, "TIn", TAKES_NOTHING, "--textfile FILE [OPTION...]",
+		"export", cmd_export, "TeMIn", TAKES_NOTHING, "--textfile FILE [OPTION...]",
 		"keep Prometheus counters in a file for node_exporter",
-		"  pmcgate export --textfile /var/lib/prometheus/node-exporter/pmcgate.prom\n",
+		"  pmcgate export --textfile /var/lib/prometheus/node-exporter/pmcgate.prom\n"
+		"  pmcgate export --textfile node.prom -e flops,instructions\n",
 	}, {
 		"list", cmd_list, "EpbCJ", TAKES_WORDS, "[OPTION...] [WORD...]",
 		"list the registers or events that contain every WORD",

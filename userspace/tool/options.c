@@ -44,6 +44,8 @@ static const char *help_of(const struct command *command, const struct option_sp
 {
 	if (spec->key == 'e' && streq(command->name, "roofline"))
 		return "flops (the default), flops-dp or flops-sp";
+	if (spec->key == 'e' && streq(command->name, "export"))
+		return "also count these core events, on every CPU";
 	return spec->help;
 }
 
