@@ -16,6 +16,8 @@
 #define FIRST_CAPACITY 64
 
 #define GROUP_ENTRY_SIZE 16384
+/* How a user namespace shows a group that it does not map. */
+#define UNMAPPED_GID 65534
 
 static int open_device(int mode)
 {
@@ -47,8 +49,13 @@ static int not_permitted(int mode)
 	struct group entry, *group = NULL;
 	struct stat device;
 
-	if (!stat(PMCGATE_DEVICE, &device) && device.st_gid &&
-	    device.st_mode & (mode == O_RDWR ? S_IWGRP : S_IRGRP)) {
+	if (stat(PMCGATE_DEVICE, &device))
+		device = (struct stat){ 0 };
+	if (device.st_gid == UNMAPPED_GID)
+		return fail(-EACCES,
+			    "no permission to open %s for %s in this container: be in its group outside, and keep that inside (podman: --group-add keep-groups)",
+			    PMCGATE_DEVICE, use);
+	if (device.st_gid && device.st_mode & (mode == O_RDWR ? S_IWGRP : S_IRGRP)) {
 		char *buffer = malloc(GROUP_ENTRY_SIZE);
 
 		if (buffer)
