@@ -5,7 +5,8 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 VERSION := $(shell sed -n 's/^.define PMCGATE_VERSION "\(.*\)".*/\1/p' uapi/linux/pmcgate.h)
 FILL = sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|'
-RELEASE = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h 2>/dev/null),$(shell uname -r))
+release_of = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $1/include/generated/utsrelease.h 2>/dev/null)
+RELEASE = $(or $(call release_of,$(KDIR)),$(shell uname -r))
 MODULE_FILE = /lib/modules/$(RELEASE)/extra/pmcgate.ko
 
 # Each is SOURCE:DESTINATION.
@@ -14,6 +15,9 @@ SYSTEM_FILES = \
 	system/sysusers.conf:$(PREFIX)/lib/sysusers.d/pmcgate.conf \
 	system/modules-load.conf:$(PREFIX)/lib/modules-load.d/pmcgate.conf \
 	system/pmcgate-exporter.service:$(UNITDIR)/pmcgate-exporter.service \
+	system/pmcgate-reload:$(PREFIX)/sbin/pmcgate-reload \
+	system/exporter-cores.conf:$(PREFIX)/share/pmcgate/exporter-cores.conf \
+	grafana/dashboard.json:$(PREFIX)/share/pmcgate/grafana-dashboard.json \
 	system/completion.bash:$(PREFIX)/share/bash-completion/completions/pmcgate \
 	slurm/prolog:$(PREFIX)/share/pmcgate/slurm/prolog \
 	slurm/epilog:$(PREFIX)/share/pmcgate/slurm/epilog
@@ -73,5 +77,21 @@ deb: dist
 	$(FILL) packaging/debian/changelog >$(DIST)/debian/changelog
 	cd $(DIST) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
 
+# KVER or KDIR names a kernel, for which the packages then include a built module.
+ifneq ($(origin KDIR),file)
+KMOD_HEADERS = $(abspath $(KDIR))
+else ifdef KVER
+KMOD_HEADERS = $(firstword $(wildcard /usr/src/kernels/$(KVER) /lib/modules/$(KVER)/build) /usr/src/kernels/$(KVER))
+endif
+KMOD_RELEASE = $(call release_of,$(KMOD_HEADERS))
+KMOD_FLAGS = --define 'kdir $(KMOD_HEADERS)' --define 'kver $(KMOD_RELEASE)' \
+	$(if $(MODULE_KEY),--define 'module_key $(abspath $(MODULE_KEY))' \
+		--define 'module_cert $(abspath $(or $(MODULE_CERT),$(error MODULE_KEY needs MODULE_CERT too)))')
+
 rpm: dist
-	MAKEFLAGS= rpmbuild -tb --define '_topdir $(B)/packages/rpm' $(RPMFLAGS) $(DIST).tar.gz
+ifdef KMOD_HEADERS
+	$(if $(KMOD_RELEASE),,$(error No kernel headers in $(KMOD_HEADERS). Install that kernel's kernel-devel))
+	$(if $(filter-out $(KMOD_RELEASE),$(KVER)),$(error $(KMOD_HEADERS) is for $(KMOD_RELEASE), and not for $(KVER)))
+endif
+	env -u KDIR MAKEFLAGS= rpmbuild -tb --define '_topdir $(B)/packages/rpm' \
+		$(if $(KMOD_HEADERS),$(KMOD_FLAGS)) $(RPMFLAGS) $(DIST).tar.gz

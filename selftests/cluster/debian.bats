@@ -24,10 +24,17 @@ traces() {
 # host compiles the package's source, and DKMS in the guest takes over from there.
 compile_on_host() {
 	local source
-	dpkg-deb -x "$PACKAGES"/pmcgate-dkms_*.deb "$BATS_TEST_TMPDIR/unpacked"
-	source=$(echo "$BATS_TEST_TMPDIR"/unpacked/usr/src/pmcgate-*)
+	if [[ ! -e $BATS_FILE_TMPDIR/unpacked ]]; then
+		dpkg-deb -x "$PACKAGES"/pmcgate-dkms_*.deb "$BATS_FILE_TMPDIR/unpacked"
+	fi
+	source=$(echo "$BATS_FILE_TMPDIR"/unpacked/usr/src/pmcgate-*)
 	make -s -j"$(nproc)" -C "$(headers)" M="$source"
 	strip --strip-debug -o pmcgate.ko "$source/pmcgate.ko"
+	skip_compiling
+}
+
+# Makes DKMS take ./pmcgate.ko for what it has built.
+skip_compiling() {
 	printf '%s\n' "MAKE[0]='cp $SHARED/pmcgate.ko .'" 'CLEAN=true' >override.conf
 	root install -D override.conf /etc/dkms/pmcgate.conf
 }
@@ -36,16 +43,7 @@ compile_on_host() {
 	local dpkg=(root -T 3000 -e DEBIAN_FRONTEND=noninteractive dpkg) before
 	set -o pipefail
 	boot -n snb-ep cpus=2
-	empty_module_tree
-	# dpkg is spared the file lists and triggers of all the host's packages.
-	guest_sh -u root '
-		groupdel pmcgate
-		mount -t tmpfs boot /boot
-		mkdir -p /run/dpkg/info /run/dpkg/updates /run/dpkg/triggers
-		cp /var/lib/dpkg/status /run/dpkg
-		echo 1 >/run/dpkg/info/format
-		mount --bind /run/dpkg /var/lib/dpkg
-		/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1'
+	prepare_for_packages
 
 	[[ ${DKMS_IN_GUEST-} ]] || compile_on_host
 	before=$(traces)

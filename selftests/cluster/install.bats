@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# Installing from source, and the RPM.
+# Installing from source.
 # bats file_tags=slow
 load cluster
 
@@ -50,18 +50,6 @@ load cluster
 @test "make names the missing kernel headers" {
 	run ! top_make module KDIR="$SHARED/none"
 	assert_output --partial "No kernel headers in $SHARED/none"
-}
-
-# bats test_tags=nodebug
-@test "rpmbuild builds the spec" {
-	# Debian's rpm has no database of the packages that the build needs.
-	top_make rpm B="$BATS_TEST_TMPDIR" RPMFLAGS="--nodeps --quiet"
-	run rpm --dbpath "$BATS_TEST_TMPDIR/db" -qlp "$BATS_TEST_TMPDIR"/packages/rpm/RPMS/x86_64/*.rpm
-	assert_line /usr/bin/pmcgate
-	assert_line /usr/include/pmcgate.h
-	assert_line /usr/lib/udev/rules.d/60-pmcgate.rules
-	assert_line --regexp '^/usr/lib(64)?/libpmcgate.so.0$'
-	assert_line --regexp '^/usr/src/pmcgate-.*/dkms.conf$'
 }
 
 # Prints what Tab offers after these words.

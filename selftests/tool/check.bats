@@ -139,7 +139,7 @@ install_module() {
 	install_module "s/\x00version=[0-9]/\x00version=9/; s/^version=[0-9]/version=9/"
 	run -0 guest pmcgate check
 	assert_line --regexp "^module +note +the loaded module is older than the installed one, 9${version:1}"
-	assert_line --partial 'modprobe -r pmcgate'
+	assert_line --partial pmcgate-reload
 	install_module 's/srcversion=./srcversion=x/'
 	run -0 guest pmcgate check
 	assert_line --regexp '^module +note +the loaded module is another build'

@@ -12,7 +12,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define PMCGATE_VERSION "0.1.0"	/* of the release; interfaces have their own */
+#define PMCGATE_VERSION "0.2.0"	/* of the release; interfaces have their own */
 #define PMCGATE_DEVICE		"/dev/pmcgate"
 #define PMCGATE_ABI_VERSION	1
 

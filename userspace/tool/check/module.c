@@ -12,8 +12,7 @@
 /* modinfo knows where modules live and how they are compressed. */
 #define MODINFO(field) "PATH=/usr/sbin:/sbin:/usr/bin:/bin modinfo -F " field " pmcgate 2>/dev/null"
 #define FIELD_SIZE	64
-#define RELOAD_FIX \
-	"root stops its users ('pmcgate status' names them), then runs 'modprobe -r pmcgate; modprobe pmcgate'"
+#define RELOAD_FIX "root runs 'pmcgate-reload', which names any process that still holds the module"
 
 /* Stores a field of the installed module, or "". Returns false if none is installed. */
 static bool ask_modinfo(const char *command, char value[FIELD_SIZE])
