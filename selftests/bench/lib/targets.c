@@ -85,8 +85,8 @@ void group_inline(void)
 
 	heading("2 core counters, inline");
 	papi = peer_row(&papi_read, asked);
-	our_row(&inline_rdpmc, asked, (struct target){ .peer = &papi, .factor = 10 });
-	our_row(&variable_rdpmc, asked, (struct target){ .peer = &papi, .factor = 10 });
+	our_row(&inline_rdpmc, asked, (struct target){ .peer = &papi });
+	our_row(&variable_rdpmc, asked, (struct target){ .peer = &papi });
 }
 
 /* The target is for what is left without the RDPMCs that both make. */
