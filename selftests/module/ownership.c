@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The six rules of ownership. The model's back door plays the outsider. */
+/* The rules of ownership. The model's back door plays the outsider. */
 #include "lib/fixture.h"
 
 /* Idle, with the interrupt bit still set: what perf leaves in a control that it has used. */
