@@ -213,8 +213,7 @@ int pmcgate_counter_save(struct pmcgate_unit *unit, struct pmcgate_counter *coun
 		return raw || counter->reg.rdpmc == RDPMC_TOPDOWN_SLOTS ? -EAGAIN : 0;
 	/* If a flush has spared such a value, perf has only paused an event that samples too often. */
 	if (unit->flush == PMCGATE_FLUSH_DONE && raw != PMCGATE_NO_ANSWER &&
-	    raw > counter->reg.mask / 2 &&
-	    (counter->bank->field_bits || counter->control.saved & SEL_INTERRUPT))
+	    raw > counter->reg.mask / 2 && counter->control.saved & SEL_INTERRUPT)
 		return -EBUSY;
 	return 0;
 }

@@ -9,7 +9,7 @@
 
 #include "kernel/probes.h"
 
-#if __has_include(<asm/cpuid/api.h>)
+#ifndef LACKS_CPUID_API_H
 #include <asm/cpuid/api.h>
 #endif
 

@@ -16,6 +16,12 @@
 enum { security_locked_down, LOCKDOWN_PERF };
 #define USE kernel_is_locked_down("")
 
+#elif defined(HAS_CPUID_API_H)
+#include <asm/cpuid/api.h>
+#define USE cpuid_eax(0)
+#elif defined(LACKS_CPUID_API_H) && !__has_include("asm/cpuid/api.h")
+#define USE cpuid_eax(0)
+
 #elif defined(HAS_VM_FLAGS_SET)
 #define USE vm_flags_set(vma, VM_DONTEXPAND)
 #elif defined(LACKS_VM_FLAGS_SET)
