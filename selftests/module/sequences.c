@@ -203,6 +203,11 @@ static void set_counters(struct target *target, uint64_t value)
 /* The jump itself may pass for a small step, so nothing is claimed across it. */
 static void preset(struct __test_metadata *_metadata, struct target *target)
 {
+	const struct reg control = target->counters[0].control;
+
+	/* With the control that perf leaves, it would be a counter that perf has throttled. */
+	if ((hw_peek(control) & (SELECT_INTERRUPT | SELECT_ENABLE)) == SELECT_INTERRUPT)
+		hw_poke(control, 0);
 	target->near_wrap = !target->near_wrap;
 	set_counters(target, target->near_wrap ? -(uint64_t)below(3000) : FAR_FROM_WRAP);
 	forget_marks(target);

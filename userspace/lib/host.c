@@ -21,7 +21,7 @@ void pmcgate__interruptions_hold(struct interruptions *saved)
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS };
 	sigset_t held;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved->cancel_state);
+	cancellation_hold(&saved->cancellation);
 	saved->error_number = errno;
 	sigfillset(&held);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
@@ -32,7 +32,7 @@ void pmcgate__interruptions_hold(struct interruptions *saved)
 void pmcgate__interruptions_allow(const struct interruptions *saved)
 {
 	errno = saved->error_number;
-	pthread_setcancelstate(saved->cancel_state, NULL);
+	cancellation_allow(&saved->cancellation);
 	pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
 }
 

@@ -3,13 +3,31 @@
 #ifndef PMCGATE_HOST_H
 #define PMCGATE_HOST_H
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 
+struct cancellation {
+	int state, type;
+};
+
+/* glibc acts on an asynchronous request that is on its way even if the state is "disabled". */
+static inline void cancellation_hold(struct cancellation *saved)
+{
+	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &saved->type);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved->state);
+}
+
+static inline void cancellation_allow(const struct cancellation *saved)
+{
+	pthread_setcancelstate(saved->state, NULL);
+	pthread_setcanceltype(saved->type, NULL);
+}
+
 struct interruptions {
 	sigset_t signals;
-	int cancel_state;
+	struct cancellation cancellation;
 	int error_number;
 };
 

@@ -123,10 +123,11 @@ static int forget(struct process *process, struct pmcgate *gate, struct slot *sl
 static int with_lock(struct process *process, struct slot *slot,
 		     int (*step)(struct process *process, struct pmcgate *gate, struct slot *slot))
 {
-	int saved_errno = errno, cancel_state, err;
+	int saved_errno = errno, err;
 	struct region *region = slot->region;
+	struct cancellation cancellation;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	cancellation_hold(&cancellation);
 	if (pmcgate__dram_lock(region)) {
 		err = step(process, PEEK(process->gate), slot);
 		pthread_mutex_unlock(&region->dram_lock);
@@ -134,7 +135,7 @@ static int with_lock(struct process *process, struct slot *slot,
 		err = fail(-EDEADLK, "a signal handler jumped out of a call of the region '%s'",
 			   region->name);
 	}
-	pthread_setcancelstate(cancel_state, NULL);
+	cancellation_allow(&cancellation);
 	errno = saved_errno;
 	return err;
 }
