@@ -109,9 +109,9 @@ count() {
 	done
 	run verdicts ./*.json 0.json
 	assert_output "memory-bound: 90% of these 2 nodes' 100 GB/s"
-	pmcgate report --json ./*.json 0.json >report
-	assert_equal "$(jq -c 'select(.type == "event_total") | [.event, .processes, .value, .status]' report)" '["flops",4,10000000000,"ok"]'
-	assert_equal "$(jq -c 'select(.quantity == "flops") | [.least, .mean, .greatest, .greatest_rank, .greatest_host]' report)" \
+	pmcgate report --json ./*.json 0.json >merged
+	assert_equal "$(jq -c 'select(.type == "event_total") | [.event, .processes, .value, .status]' merged)" '["flops",4,10000000000,"ok"]'
+	assert_equal "$(jq -c 'select(.quantity == "flops") | [.least, .mean, .greatest, .greatest_rank, .greatest_host]' merged)" \
 		'[1000000000,2500000000,4000000000,3,"n1"]'
 
 	run verdicts [012].json

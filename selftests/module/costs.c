@@ -229,7 +229,7 @@ TEST_F(cost, readers_that_ask_at_once_share_a_sample_that_began_after_their_call
 {
 	struct { int ready; bool go; } volatile *start = allocate_shared(sizeof(*start));
 	struct pmcgate_op mark = gate_mark(self->fd, channel_bytes(0));
-	pid_t readers[MODEL_MAX_CPUS];
+	pid_t readers[MODEL_MAX_CPUS] = {};
 	uint64_t reads;
 
 	wait_for_clock_rates();

@@ -21,10 +21,11 @@ static const char *const precision_names[NR_PRECISIONS] = { "double", "single" }
 
 int decimals_for(double value)
 {
+	double limit = 99.95;
 	int decimals = 0;
 
-	for (double limit = 99.95; value > 0 && value < limit && decimals < MAX_DECIMALS; limit /= 10)
-		decimals++;
+	for (; value > 0 && value < limit && decimals < MAX_DECIMALS; decimals++)
+		limit /= 10;
 	return decimals;
 }
 
