@@ -15,17 +15,6 @@ NODE_FIXTURE(namespace, NEED_XEON)
 NODE_FIXTURE(neighbour, NEED_ALL)
 NODE_FIXTURE(compat, NEED_CORE)
 
-static int revoke_as_root(uintptr_t uid)
-{
-	int root = open_as(ROOT, O_RDONLY, HERE), ret;
-	uid_t former = become(ROOT);
-
-	ret = gate_revoke(root, uid);
-	become(former);
-	close(root);
-	return ret;
-}
-
 TEST_F(revoking, by_an_ordinary_user_is_eperm_even_on_roots_descriptor)
 {
 	EXPECT_EQ(-EPERM, gate_revoke(self->fd, ALICE));

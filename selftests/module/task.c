@@ -55,17 +55,6 @@ static bool is_counting(int cpu, uint64_t event)
 	return false;
 }
 
-static int revoke_user(uid_t uid)
-{
-	int root = open_as(ROOT, O_RDONLY, HERE), ret;
-	uid_t former = become(ROOT);
-
-	ret = gate_revoke(root, uid);
-	become(former);
-	close(root);
-	return ret;
-}
-
 TEST_F(task, a_fixed_counters_event_counts_what_that_counter_does)
 {
 	for (int n = FIXED_INSTRUCTIONS; n <= FIXED_REFERENCE; n++) {
@@ -318,14 +307,14 @@ TEST_F(task, a_revocation_stops_the_events_even_after_the_device_was_closed)
 
 	close(self->fd);
 	ASSERT_TRUE(is_counting(HERE, EVENT_A));
-	EXPECT_EQ(1, revoke_user(ALICE));
-	EXPECT_EQ(0, revoke_user(ALICE));
+	EXPECT_EQ(1, revoke_as_root(ALICE));
+	EXPECT_EQ(0, revoke_as_root(ALICE));
 	EXPECT_EQ(-EKEYREVOKED, task_read(task, &reading, 1));
 	EXPECT_FALSE(is_counting(HERE, EVENT_A));
 	EXPECT_EQ(0, task_read(bobs, &reading, 1));
 
 	/* It belongs to whoever opened the device, and not to whoever was handed that. */
-	EXPECT_EQ(2, revoke_user(BOB));
+	EXPECT_EQ(2, revoke_as_root(BOB));
 	EXPECT_EQ(-EKEYREVOKED, task_read(bobs, &reading, 1));
 	EXPECT_EQ(-EKEYREVOKED, task_open_one(bob, COUNTING(EVENT_B), 0));
 }
@@ -359,7 +348,7 @@ TEST_F(task, none_that_is_opened_during_a_revocation_survives_it)
 			_exit(open_until_revoked(fd, opened));
 		}
 		ASSERT_TRUE(eventually(*opened));
-		must(revoke_user(BOB));
+		must(revoke_as_root(BOB));
 		ASSERT_EQ(0, reap(child));
 		close(fd);
 	}

@@ -35,7 +35,7 @@ install_module() {
 
 @test "check --json has each line of the text, and the decision for each box" {
 	guest pmcgate check --json >json
-	assert_equal "$(jq -r 'select(.type == "check") | "\(.part) \(.verdict) \(.text)"' json)" \
+	assert_equal "$(jq -r 'select(.type == "check") | "\(.part) \(.verdict) \(.text)", " fix: \(.fix // empty)"' json)" \
 		"$(guest pmcgate check | tr -s ' ')"
 	assert_equal "$(jq -c 'select(.type == "box" and .socket == 1) | [.controller, .channel, .decision]' json | xargs)" \
 		'[0,0,used] [0,1,used] [0,2,used] [0,3,used] [1,0,not-in-part]'

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -116,6 +117,17 @@ int64_t gate_since(int fd, struct pmcgate_op *mark)
 	if (now.value < before.value)
 		errx(EXIT_FAILURE, "a total fell from %llu to %llu", before.value, now.value);
 	return (int64_t)(now.value - before.value);
+}
+
+int revoke_as_root(uintptr_t uid)
+{
+	int root = open_as(ROOT, O_RDONLY, ALL_CPUS), ret;
+	uid_t former = become(ROOT);
+
+	ret = gate_revoke(root, uid);
+	become(former);
+	close(root);
+	return ret;
 }
 
 int gate_grant(int fd, void **page)

@@ -76,6 +76,8 @@ struct pmcgate_op gate_mark(int fd, struct reg counter);
  */
 int64_t gate_since(int fd, struct pmcgate_op *mark);
 
+int revoke_as_root(uintptr_t uid);
+
 /* The RDPMC mapping; its address goes to @page unless that is NULL. */
 int gate_grant(int fd, void **page);
 
