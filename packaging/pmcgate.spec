@@ -9,7 +9,7 @@ License:        MIT AND GPL-2.0-only
 Packager:       Pmcgate maintainers <maintainers@users.noreply.pmcgate.example>
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64
-BuildRequires:  gcc make jansson-devel libpfm-devel zlib-devel
+BuildRequires:  gcc make jansson-devel libpfm-devel uthash-devel zlib-devel
 Recommends:     acl libpfm
 Recommends:     (%{name}-dkms or kmod-%{name})
 
