@@ -227,15 +227,9 @@ TEST_F(outsider, a_counter_that_it_took_from_us_is_not_written_either)
 /* perf clears the enable bit until the next tick, and goes on from the counter's value. */
 TEST_F(outsider, a_counter_that_perf_has_throttled_is_not_taken)
 {
-	pid_t grep = spawn();
-	bool kernel_can_tell;
-
-	if (!grep)
-		_exit(execlp("grep", "grep", "-q", "perf_clear_dirty_counters", "/proc/kallsyms", NULL));
-	kernel_can_tell = !reap(grep);
 	hw_poke(self->pmc.control, LEFT_BY_PERF);
 	hw_poke(self->pmc.count, -1000);
-	EXPECT_EQ(kernel_can_tell ? -EBUSY : 0,
+	EXPECT_EQ(kernel_zeroes_counters() ? -EBUSY : 0,
 		  gate_try(self->fd, op_write(self->pmc.control, COUNTING(EVENT_A))));
 	EXPECT_EQ(LOW_BITS(self->pmc.width) - 999, hw_peek(self->pmc.count));
 	hw_poke(self->pmc.count, 0);

@@ -63,6 +63,15 @@ uint64_t perf_count(int event)
 	return count;
 }
 
+bool kernel_zeroes_counters(void)
+{
+	pid_t grep = spawn();
+
+	if (!grep)
+		_exit(execlp("grep", "grep", "-q", "perf_clear_dirty_counters", "/proc/kallsyms", NULL));
+	return !reap(grep);
+}
+
 void known_loop(void)
 {
 	uint64_t turns = LOOP_INSTRUCTIONS / 2;

@@ -22,6 +22,9 @@ int perf_on_imc(int channel, uint64_t select);
 
 uint64_t perf_count(int event);
 
+/* Whether this kernel zeroes the counters that perf has left, before a process with RDPMC runs. */
+bool kernel_zeroes_counters(void);
+
 #define LOOP_INSTRUCTIONS 2000000
 
 /* Retires LOOP_INSTRUCTIONS instructions. */
