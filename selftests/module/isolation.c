@@ -34,6 +34,15 @@ static bool is_isolated(int cpu)
 	return false;
 }
 
+/* Boxes in MSRs can be read only from their socket, so our figure gives way if that is all isolated. */
+static bool last_socket_is_out_of_reach(void)
+{
+	for (uint32_t cpu = machine.cpus - machine.cpus / machine.sockets; cpu < machine.cpus; cpu++)
+		if (!is_isolated((int)cpu))
+			return false;
+	return machine.channel[0].space == MODEL_MSR;
+}
+
 static void set_tracing(const char *on)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(trace_events); i++)
@@ -72,6 +81,7 @@ TEST_F(isolated, cpus_get_nothing_from_the_exporter)
 {
 	int seconds = (int)strtol(getenv("DURATION") ?: "3", NULL, 0), nr_isolated = 0, accessors = 0;
 	cpu_set_t allowed;
+	const char *up;
 	struct log log;
 	pid_t exporter;
 
@@ -95,7 +105,8 @@ TEST_F(isolated, cpus_get_nothing_from_the_exporter)
 				accessors |= 1 << log.entry[i].cpu;
 	}
 	set_tracing("0");
-	EXPECT_NE(NULL, strstr(read_text(METRICS), "\npmcgate_up 1"));
+	up = format("\npmcgate_up %d", !last_socket_is_out_of_reach());
+	EXPECT_NE(NULL, strstr(read_text(METRICS), up));
 	must(kill(exporter, SIGTERM));
 	reap(exporter);
 
