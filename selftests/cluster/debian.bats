@@ -64,3 +64,53 @@ skip_compiling() {
 	assert_equal "$(traces)" "$before"
 	run -2 root getent group pmcgate
 }
+
+# Builds the last release's packages and module in released/.
+build_release() {
+	mkdir released
+	git -C "$TOP" archive 440274e | tar -x -C released
+	DEB_BUILD_OPTIONS='noopt noautodbgsym' make -s -C released deb >/dev/null
+	make -s -j"$(nproc)" -C released module KDIR="$(headers)"
+	strip --strip-debug -o pmcgate.ko released/build/module/pmcgate.ko
+}
+
+# on_node COMMAND...: as root, in the namespaces of systemd.
+on_node() {
+	# shellcheck disable=SC2016 # the guest expands it
+	root -T 3000 -e DEBIAN_FRONTEND=noninteractive sh -c 'exec nsenter -t "$(pidof -s systemd)" -p -m --wd="$PWD" "$@"' sh "$@"
+}
+
+@test "upgrading the last release under a running exporter names who holds the module, and needs no reboot" {
+	local version counter='pmcgate_dram_read_bytes_total{socket="0",controller="0",channel="1"}'
+	version=$(pmcgate --version | cut -d' ' -f2)
+	build_release
+	boot -n snb-ep cpus=2
+	prepare_for_packages
+	skip_compiling
+	root -T 3000 dpkg --install "$PACKAGES"/dkms_*.deb "$SHARED"/released/build/packages/pmcgate{,-dkms}_*.deb >dpkg.log 2>&1
+	guest_sh -u root 'udevadm settle; setfacl -m u:dave:r /dev/pmcgate'
+	start_exporter_service /lib/systemd/system
+	wait_until exports 'pmcgate_up 1'
+	on_node setpriv --reuid dave sh -c '(exec sleep 3000 </dev/pmcgate) >/dev/null 2>&1 & echo $!' >holder
+
+	compile_on_host
+	run -0 on_node dpkg --install "$PACKAGES"/pmcgate{,-dkms}_*.deb
+	assert_line --partial 'the old module stays loaded'
+	assert_equal "$(grep '^  pid' <<<"$output")" "  pid $(<holder), user dave: sleep"
+	# Today's exporter carries on with the old module.
+	wait_until guest grep -qs ^pmcgate_start_timestamp /run/pmcgate/pmcgate.prom
+	exports 'pmcgate_up 1'
+	run -0 root /usr/bin/pmcgate check
+	assert_line --partial "the loaded module is older than the installed one, $version"
+
+	on_node kill "$(<holder)"
+	run -0 on_node pmcgate-reload
+	assert_output "pmcgate $version is loaded."
+	assert_equal "$(guest cat /sys/module/pmcgate/version)" "$version"
+	wait_until exports "$counter 0"
+	guest -u dave /usr/bin/pmcgate run --csv -o run.csv -- modelctl traffic 0.0.1 3000 1000
+	assert_equal "$(total_bytes <run.csv)" '192000 64000'
+	wait_until exports "$counter 192000"
+	run -0 on_node pmcgate-reload
+	assert_output "pmcgate $version is loaded already."
+}
