@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# run -e counts the command, whether perf or the module opens its events.
+# run -e counts the command, and a region its threads, whether perf or the module opens the events.
 # shellcheck disable=SC2016,SC2154 # scripts for the guest; bats sets stderr
 # bats file_tags=once
 load helpers
@@ -29,6 +29,28 @@ counts_like_perf() {
 	done
 }
 
+# perf_counts ARGUMENT...: what perf counts of "region-count-down ARGUMENT...", which alice runs on $cpus.
+perf_counts() {
+	root -e PMCGATE_EVENTS=instructions perf stat -x, -o perf.csv -e instructions:u -- \
+		taskset -c "$cpus" setpriv --reuid alice --regid alice --init-groups region-count-down "$@" >region.out
+	grep instructions perf.csv | cut -d, -f1
+}
+
+# region_counts_like_perf CPUS N THREADS SLEEP_MS: within 1% of the truth, and of what perf counts
+# in the same run beyond a run with an empty region.
+region_counts_like_perf() {
+	local cpus=$1 level empty whole count state
+	for level in $LEVELS; do
+		paranoid "$level"
+		empty=$(perf_counts 1 "$3" 0)
+		whole=$(perf_counts "${@:2}")
+		read -r count state <region.out
+		assert_equal "$state" ok
+		assert_near "$count" $((2 * $2 * $3)) 1
+		assert_near "$count" $((whole - empty)) 1
+	done
+}
+
 @test "another user's work is not the command's, on the same CPU or another" {
 	start beside -u bob taskset -c 0 count-down 1000000000000000
 	start away -u bob taskset -c 3 count-down 1000000000000000
@@ -49,6 +71,17 @@ counts_like_perf() {
 # bats test_tags=slow
 @test "64 unpinned threads on 4 CPUs are counted" {
 	counts_like_perf 128000000 taskset -c 0-3 count-down 1000000 64
+}
+
+# bats test_tags=slow
+@test "a region with a sleep counts what perf does, on a CPU that another user shares" {
+	start beside -u bob taskset -c 1 count-down 1000000000000000
+	region_counts_like_perf 1 500000 1 200
+}
+
+# bats test_tags=slow
+@test "a region of 64 unpinned threads on 4 CPUs counts what perf does" {
+	region_counts_like_perf 0-3 1000000 64 1
 }
 
 @test "intervals add up to the whole, and every format says whose events it shows" {

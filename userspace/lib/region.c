@@ -10,7 +10,7 @@ static struct slot *__attribute__((noinline)) look_up(const struct thread *threa
 {
 	struct slot *slot = thread->buckets[bucket_of(name)];
 
-	while (slot && strcmp(slot->region->name, name) != 0)
+	while (slot && strcmp(slot->name, name) != 0)
 		slot = slot->same_hash;
 	return slot;
 }
@@ -22,7 +22,7 @@ static inline struct slot *find_slot(struct thread *thread, const char *name)
 	struct slot **hint = &thread->hints[(address ^ address / NR_HINTS) % NR_HINTS];
 	struct slot *slot = PEEK(*hint);
 
-	if (unlikely(!slot || (slot->literal != name && strcmp(slot->region->name, name) != 0))) {
+	if (unlikely(!slot || (slot->literal != name && strcmp(slot->name, name) != 0))) {
 		slot = look_up(thread, name);
 		POKE(*hint, slot);
 	}
@@ -75,9 +75,8 @@ static int __attribute__((noinline)) retry_start(struct thread *thread, struct s
 		struct interruptions saved;
 
 		pmcgate__interruptions_hold(&saved);
-		pmcgate__thread_reopen(thread);
+		pmcgate__thread_reopen(thread, slot);
 		pmcgate__interruptions_allow(&saved);
-		slot->opening = thread->opening;
 		slot->start_tick = read_tick();
 		err = task_mark(&thread->counters, slot->marks);
 	}
@@ -107,7 +106,6 @@ int pmcgate_region_begin(const char *name)
 		return 0;
 	if (thread->dram)
 		dram_err = pmcgate__visit_begin(thread->process, slot);
-	slot->opening = thread->opening;
 	slot->start_tick = read_tick();
 	err = task_mark(&thread->counters, slot->marks);
 	if (unlikely(err))
@@ -127,15 +125,24 @@ static inline void count_call(struct totals *totals)
 	__asm__ __volatile__("incq %0" : "+m"(totals->calls) : : "cc");
 }
 
-static inline int measure_call(const struct thread *thread, struct slot *slot, uint64_t tick)
+/* It is measured as a part of the outermost call. */
+static int __attribute__((noinline)) end_inner_call(struct slot *slot)
 {
-	struct totals *totals = &slot->totals;
-	int err = task_add(&thread->counters, slot->marks, slot->start_tick, tick, totals->events);
+	POKE(slot->totals.pending, true);
+	count_call(&slot->totals);
+	POKE(slot->depth, slot->depth - 1);
+	return 0;
+}
 
-	/* Counters that were opened anew during the call have nothing to subtract from. */
-	if (unlikely(err || slot->opening != thread->opening))
-		POKE(totals->failed, true);
-	POKE(totals->ticks, totals->ticks + tick - slot->start_tick);
+/* Adds the events that task_add() has left, from @first on. */
+static int __attribute__((noinline)) add_rest(const struct thread *thread, struct slot *slot,
+					      uint64_t tick, size_t first)
+{
+	int err = pmcgate__task_add(&thread->counters, slot->marks, slot->start_tick, tick,
+				    slot->totals.events, first);
+
+	if (err)
+		POKE(slot->totals.failed, true);
 	return err;
 }
 
@@ -143,20 +150,18 @@ int pmcgate_region_end(const char *name)
 {
 	struct thread *thread = pmcgate__thread;
 	struct slot *slot = thread && name ? find_slot(thread, name) : NULL;
-	uint64_t tick;
-	int err;
+	uint64_t tick, ticks;
+	size_t added;
+	int err = 0;
 
-	if (unlikely(!slot || !slot->depth))
-		return not_begun(name);
-	if (unlikely(slot->depth > 1)) {
-		POKE(slot->totals.pending, true);
-		count_call(&slot->totals);
-		POKE(slot->depth, slot->depth - 1);
-		return 0;
-	}
+	if (unlikely(!slot || slot->depth != 1))
+		return slot && slot->depth ? end_inner_call(slot) : not_begun(name);
 
 	tick = read_tick();
-	err = measure_call(thread, slot, tick);
+	ticks = tick - slot->start_tick;
+	if (unlikely(!task_add(&thread->counters, slot->marks, ticks, slot->totals.events, &added)))
+		err = add_rest(thread, slot, tick, added);
+	POKE(slot->totals.ticks, slot->totals.ticks + ticks);
 	count_call(&slot->totals);
 	if (thread->dram)
 		err = pmcgate__visit_end(thread->process, slot) ?: err;

@@ -58,10 +58,10 @@ struct region_load {
 /* One thread's use of one region. */
 struct slot {
 	const char *literal;	/* an address that always holds its name, or NULL */
+	const char *name;	/* the region's */
 	struct region *region;
 	pid_t tid;
 	uint32_t depth;		/* calls begun and not ended; only the outermost is measured */
-	uint32_t opening;	/* the thread's, when the open call began */
 	bool visiting;		/* it is among the region's threads inside */
 	uint64_t start_tick;
 	struct totals totals;
@@ -102,7 +102,6 @@ struct thread {
 	struct process *process PAGE_ALIGNED;
 	pid_t tid;
 	bool dram;
-	uint32_t opening;	/* how often its counters were opened */
 	struct slot *slots;
 	struct arena arena;	/* of the slots */
 	struct thread *prev, *next;	/* in the process */
@@ -171,8 +170,8 @@ int pmcgate__slot_create(const char *name, struct slot **slot);
 /* NULL if there is none. It needs the process's lock. */
 struct region *pmcgate__region_find(const struct process *process, const char *name);
 
-/* For a thread whose descriptors the program has closed. */
-void pmcgate__thread_reopen(struct thread *thread);
+/* For a thread that finds, at the beginning of a call of @slot, that its descriptors were closed. */
+void pmcgate__thread_reopen(struct thread *thread, const struct slot *slot);
 
 /* region_dram.c. A visit lasts from the first thread in to the last one out. */
 int pmcgate__visit_begin(struct process *process, struct slot *slot);

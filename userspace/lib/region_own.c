@@ -11,7 +11,7 @@ static struct slot *own_slot(const struct process *process, const char *name)
 	const struct thread *thread = pmcgate__thread;
 	struct slot *slot = thread && thread->process == process && name ? thread->slots : NULL;
 
-	while (slot && strcmp(slot->region->name, name) != 0)
+	while (slot && strcmp(slot->name, name) != 0)
 		slot = slot->in_thread;
 	return slot;
 }
@@ -63,7 +63,7 @@ static int reset(struct process *process, struct slot *slot, void *unused)
 
 	(void)unused;
 	if (slot->depth)
-		return fail(-EBUSY, "end the region '%s' before resetting it", slot->region->name);
+		return fail(-EBUSY, "end the region '%s' before resetting it", slot->name);
 	if (!slot->totals.calls)
 		return 0;
 	memset(events, 0, pmcgate__thread->counters.nr_events * sizeof(*events));

@@ -107,13 +107,16 @@ static void open_counters(struct thread *thread)
 
 	pmcgate__task_open(pmcgate__process_gate(process), &process->set, TASK_THREAD,
 			   &thread->counters);
-	thread->opening++;
 	for (struct slot *slot = thread->slots; slot; slot = slot->in_thread)
 		POKE(slot->totals.missing, slot->totals.missing | thread->counters.missing);
 }
 
-void pmcgate__thread_reopen(struct thread *thread)
+void pmcgate__thread_reopen(struct thread *thread, const struct slot *slot)
 {
+	/* The calls around this one have nothing to subtract from any more. */
+	for (struct slot *outer = thread->slots; outer; outer = outer->in_thread)
+		if (outer->depth && outer != slot)
+			POKE(outer->totals.failed, true);
 	pthread_mutex_lock(&thread->process->lock);
 	pmcgate__task_close(&thread->counters);
 	open_counters(thread);
@@ -184,6 +187,7 @@ static struct slot *add_slot(struct thread *thread, struct region *region)
 				    nr_events * sizeof(*slot->totals.events));
 	if (!slot)
 		return NULL;
+	slot->name = region->name;
 	slot->region = region;
 	slot->tid = thread->tid;
 	slot->totals.events = (struct task_reading *)(slot->marks + nr_marks);

@@ -29,7 +29,10 @@ struct task_mark {
 	struct task_reading reading;	/* in place of those, for a descriptor */
 };
 
-/* The slower cases of the two functions below. */
+/*
+ * The slower cases of the two functions below. They fail with -EBADF if the program has closed
+ * a descriptor. The ticks are those just before the mark, and just before the end.
+ */
 int pmcgate__task_mark(const struct task_counters *task, struct task_mark *marks);
 int pmcgate__task_add(const struct task_counters *task, struct task_mark *marks, uint64_t start_tick,
 		      uint64_t tick, struct task_reading *sums, size_t first);
@@ -52,7 +55,6 @@ static inline bool read_counter(const struct task_counter *counter, const struct
 	return page->lock == lock;
 }
 
-/* Fails with -EBADF if the program has closed a descriptor. */
 static inline int task_mark(const struct task_counters *task, struct task_mark *marks)
 {
 	const struct task_counter *counter = task->counters;
@@ -63,19 +65,23 @@ static inline int task_mark(const struct task_counters *task, struct task_mark *
 	return 0;
 }
 
-/* The ticks are those just before task_mark(), and just before this. It fails in the same way. */
-static inline int task_add(const struct task_counters *task, struct task_mark *marks,
-			   uint64_t start_tick, uint64_t tick, struct task_reading *sums)
+/*
+ * @ticks have passed since just before task_mark(). Returns false at the first event that
+ * needs pmcgate__task_add(), whose index it leaves in @next.
+ */
+static inline bool task_add(const struct task_counters *task, const struct task_mark *marks,
+			    uint64_t ticks, struct task_reading *sums, size_t *next)
 {
-	uint64_t ns = page_ns(&marks->page, tick - start_tick), raw;
+	uint64_t ns = page_ns(&marks->page, ticks), raw;
 
 	for (size_t i = 0, nr_events = task->nr_events; i < nr_events; i++) {
+		*next = i;
 		if (unlikely(!read_counter(&task->counters[i], &marks[i].page, &raw)))
-			return pmcgate__task_add(task, marks, start_tick, tick, sums, i);
+			return false;
 		task_reading_add(&sums[i], &(struct task_reading){ 0 },
 				 &(struct task_reading){ (raw - marks[i].raw) & marks[i].page.mask, ns, ns });
 	}
-	return 0;
+	return true;
 }
 
 #endif /* PMCGATE_TASK_CALL_H */
