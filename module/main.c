@@ -8,12 +8,8 @@
 
 #include <linux/module.h>
 
-#include "access/pce.h"
 #include "device/device.h"
-#include "discovery/channels.h"
-#include "discovery/cores.h"
-#include "discovery/discovery.h"
-#include "discovery/policy.h"
+#include "discovery/node.h"
 
 module_param_named(core, pmcgate_policy.core, bool, 0444);
 MODULE_PARM_DESC(core, "Offer the core counters and RDPMC (default: yes)");

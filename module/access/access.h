@@ -117,4 +117,18 @@ static __always_inline u64 pmcgate_read_counter_since(const struct pmcgate_io *i
 	return pmcgate_read_counter(io, reg);
 }
 
+/* A flush has Linux zero now, and not during our count, the counters that perf has left. */
+enum pmcgate_flush {
+	PMCGATE_FLUSH_UNTRIED,
+	PMCGATE_FLUSH_DONE,
+	PMCGATE_FLUSH_NEEDLESS,		/* this kernel never zeroes them */
+	PMCGATE_FLUSH_IMPOSSIBLE,
+};
+
+/* pce.c */
+int pmcgate_pce_init(void);
+bool pmcgate_pce_grant(void);
+void pmcgate_pce_withdraw(struct mm_struct *mm);
+enum pmcgate_flush pmcgate_pce_flush(unsigned int cpu);
+
 #endif

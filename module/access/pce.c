@@ -13,7 +13,7 @@
 #include <linux/sched/rt.h>
 #include <asm/special_insns.h>
 
-#include "access/pce.h"
+#include "access/access.h"
 #include "kernel/compat.h"
 
 /*

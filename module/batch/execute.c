@@ -7,10 +7,8 @@
 #include <linux/ktime.h>
 #include <linux/sched/signal.h>
 
-#include "access/pce.h"
-#include "batch/execute.h"
-#include "batch/step.h"
-#include "discovery/policy.h"
+#include "batch/plan.h"
+#include "discovery/node.h"
 
 /* A user interrupts CPUs that are not theirs at most this often, after a burst. */
 #define FOREIGN_GAP_NS		(200 * NSEC_PER_USEC)

@@ -89,6 +89,24 @@ struct pmcgate_plan {
 	struct pmcgate_op ops[];
 };
 
+/* What a CPU does between turning interrupts off and turning them on again. */
+struct pmcgate_chunk {
+	u64 now;	/* as in struct pmcgate_unit */
+	u64 raw_now;
+	int room;	/* for so many more MSR operations */
+};
+
+/* validate.c */
 struct pmcgate_plan *pmcgate_plan_alloc(struct pmcgate_holder *holder, u32 capacity);
+int pmcgate_validate(struct pmcgate_plan *plan);
+int pmcgate_check_rights(const struct pmcgate_plan *plan);
+
+/* execute.c */
+int pmcgate_execute(struct pmcgate_plan *plan);
+
+/* step.c */
+void pmcgate_slice_run(struct pmcgate_plan *plan, struct pmcgate_slice *slice,
+		       struct pmcgate_chunk *chunk);
+void pmcgate_slice_fail(struct pmcgate_plan *plan, struct pmcgate_slice *slice, int status);
 
 #endif

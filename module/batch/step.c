@@ -2,7 +2,7 @@
 /* Running the steps of one slice, with interrupts off and under its unit's lock. */
 #include <linux/ktime.h>
 
-#include "batch/step.h"
+#include "batch/plan.h"
 #include "counting/control.h"
 #include "counting/hold.h"
 

@@ -16,7 +16,6 @@
 #include <asm/tsc.h>
 
 #include "counting/clock.h"
-#include "counting/control.h"
 #include "counting/counter.h"
 
 #define CHECK_NS	(100 * NSEC_PER_USEC)	/* reads cannot resolve 1% of less */

@@ -11,7 +11,6 @@
  */
 #include <linux/ktime.h>
 
-#include "counting/control.h"
 #include "counting/counter.h"
 #include "counting/merge.h"
 

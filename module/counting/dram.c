@@ -10,7 +10,6 @@
 #include <linux/ktime.h>
 
 #include "counting/clock.h"
-#include "counting/control.h"
 #include "counting/counter.h"
 #include "counting/dram.h"
 #include "counting/hold.h"
@@ -214,13 +213,17 @@ static inline int sample_flows(struct pmcgate_unit *unit, int clock_status)
 	return 0;
 }
 
-/* Brings each flow's figures and status up to date. Returns 0 or -EREMOTE. */
-int pmcgate_dram_sample(struct pmcgate_unit *unit)
+/* Brings each flow's figures and status up to date, for the call @ticket. Returns 0 or -EREMOTE. */
+int pmcgate_dram_sample(struct pmcgate_unit *unit, u64 ticket)
 {
-	u64 ticket = atomic64_read(&last_ticket);
-	int status = pmcgate_clock_check(unit);
+	u64 latest = atomic64_read(&last_ticket);
 	struct pmcgate_flow *flow;
+	int status;
 
+	/* Later calls may use this sample, and its time has to lie within each of them. */
+	if (unlikely(latest != ticket))
+		unit->now = ktime_get_ns();
+	status = pmcgate_clock_check(unit);
 	unit->sample_ticket = 0;
 	/* After a freeze, see to the counters too, so that the next count can succeed. */
 	if (likely(!status) || status == -ESTALE) {
@@ -234,7 +237,7 @@ int pmcgate_dram_sample(struct pmcgate_unit *unit)
 		for_each_flow(flow, unit)
 			flow->status = status;
 	}
-	unit->sample_ticket = ticket;
+	unit->sample_ticket = latest;
 	unit->sample_time = unit->now;
 	return 0;
 }
@@ -244,7 +247,7 @@ void pmcgate_dram_keep_alive(struct pmcgate_unit *unit)
 {
 	struct pmcgate_flow *flow;
 
-	pmcgate_dram_sample(unit);
+	pmcgate_dram_sample(unit, 0);
 	if (!pmcgate_dram_rotates(unit))
 		return;
 	for_each_flow(flow, unit) {

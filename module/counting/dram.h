@@ -22,7 +22,7 @@ static inline bool pmcgate_dram_rotates(const struct pmcgate_unit *unit)
 
 u64 pmcgate_dram_ticket(void);
 int pmcgate_dram_hold(struct pmcgate_unit *unit, u16 *held);
-int pmcgate_dram_sample(struct pmcgate_unit *unit);
+int pmcgate_dram_sample(struct pmcgate_unit *unit, u64 ticket);
 void pmcgate_dram_release(struct pmcgate_unit *unit, u16 *held);
 void pmcgate_dram_keep_alive(struct pmcgate_unit *unit);
 
@@ -39,7 +39,7 @@ static inline int pmcgate_dram_count(struct pmcgate_unit *unit, u16 *held,
 
 	if (unlikely(!(*held & BIT(PMCGATE_DRAM_SLOT))) && pmcgate_dram_hold(unit, held))
 		return -EREMOTE;
-	if (unit->sample_ticket < ticket && pmcgate_dram_sample(unit))
+	if (unit->sample_ticket < ticket && pmcgate_dram_sample(unit, ticket))
 		return -EREMOTE;
 	op->time_ns = unit->sample_time;
 	op->value = 0;

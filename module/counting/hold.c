@@ -3,7 +3,6 @@
 #include <linux/sched/smt.h>
 
 #include "counting/clock.h"
-#include "counting/control.h"
 #include "counting/counter.h"
 #include "counting/hold.h"
 #include "counting/merge.h"

@@ -31,4 +31,9 @@ int pmcgate_hold_set_counter(struct pmcgate_unit *unit, u16 held, unsigned int s
 void pmcgate_hold_release(struct pmcgate_unit *unit, u16 *held, unsigned long slots, u64 mask);
 int pmcgate_hold_reclaim(struct pmcgate_unit *unit, unsigned int slot, u64 *reclaimed);
 
+/* upkeep.c */
+void pmcgate_unit_timer(struct work_struct *work);
+void pmcgate_unit_release(struct pmcgate_unit *unit, u16 *held, const struct cpumask *own);
+void pmcgate_unit_park(struct pmcgate_unit *unit);
+
 #endif

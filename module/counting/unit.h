@@ -17,7 +17,6 @@
 #include <linux/workqueue.h>
 
 #include "access/access.h"
-#include "access/pce.h"
 #include "whitelist.h"
 
 #define PMCGATE_MAX_BOXES	512

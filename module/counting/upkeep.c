@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happens to a whole unit: its timer, a descriptor's end, and leaving its hardware. */
 #include "counting/clock.h"
-#include "counting/control.h"
 #include "counting/counter.h"
 #include "counting/dram.h"
 #include "counting/hold.h"
 #include "counting/merge.h"
-#include "counting/upkeep.h"
 
 /* Reads what is held, so that nothing wraps unseen. The generations carry what this finds. */
 static void keep_alive(struct pmcgate_unit *unit, void *unused)

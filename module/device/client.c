@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 #include <linux/user_namespace.h>
 
-#include "counting/upkeep.h"
+#include "counting/hold.h"
 #include "device/client.h"
 
 static DEFINE_XARRAY_FLAGS(clients, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);

@@ -6,13 +6,9 @@
 #include <linux/random.h>
 #include <linux/uaccess.h>
 
+#include "device/client.h"
 #include "device/device.h"
-#include "device/list.h"
-#include "device/plans.h"
-#include "device/rdpmc.h"
-#include "device/task.h"
-#include "discovery/cores.h"
-#include "discovery/policy.h"
+#include "discovery/node.h"
 
 static u64 load_id;
 

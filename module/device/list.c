@@ -4,10 +4,8 @@
 #include <linux/uaccess.h>
 
 #include "counting/clock.h"
-#include "device/list.h"
-#include "discovery/boxes.h"
-#include "discovery/channels.h"
-#include "discovery/layout.h"
+#include "device/client.h"
+#include "discovery/node.h"
 
 static const u8 entry_sizes[] = {
 	[PMCGATE_LIST_UNITS] = sizeof(struct pmcgate_unit_info),

@@ -4,9 +4,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "batch/execute.h"
-#include "batch/validate.h"
-#include "device/plans.h"
+#include "device/client.h"
 
 /* A descriptor keeps the memory of a batch up to this size for the next one. */
 #define SPARE_OPS	4096

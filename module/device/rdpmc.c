@@ -3,11 +3,8 @@
  * The mapping that lets a process execute RDPMC. It has no memory behind it: being a
  * mapping only ties the grant to the address space, so that munmap, exec and exit end it.
  */
-#include "access/pce.h"
-#include "counting/unit.h"
-#include "device/rdpmc.h"
-#include "discovery/policy.h"
-#include "kernel/compat.h"
+#include "device/client.h"
+#include "discovery/node.h"
 
 /* vm_private_data is set in a mapping that stands for a grant. */
 static void grant_open(struct vm_area_struct *vma)

@@ -11,9 +11,8 @@
 #include <linux/sched/smt.h>
 
 #include "counting/hold.h"
-#include "device/task-event.h"
-#include "discovery/policy.h"
-#include "kernel/compat.h"
+#include "device/client.h"
+#include "discovery/node.h"
 
 #define SEL_MODES	(SEL_USER | SEL_RING0)
 

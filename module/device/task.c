@@ -11,9 +11,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "device/task.h"
-#include "device/task-event.h"
-#include "discovery/policy.h"
+#include "device/client.h"
+#include "discovery/node.h"
 
 #define CHUNK_EVENTS	4	/* that are read under the lock, and then copied out */
 

@@ -4,11 +4,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "discovery/boxes.h"
-#include "discovery/build.h"
-#include "discovery/channels.h"
-#include "discovery/hotplug.h"
-#include "discovery/policy.h"
+#include "discovery/internal.h"
 
 #define MAX_REAL_BOXES	(PMCGATE_MAX_BOXES - 64)	/* leaves a stand-in for each socket */
 #define MAX_DECISIONS	(2 * PMCGATE_MAX_BOXES)
@@ -194,9 +190,4 @@ void pmcgate_boxes_finish(void)
 			return;
 	pmcgate_for_each_box(box, id)
 		box->flags &= ~PMCGATE_BOX_EMPTY;
-}
-
-void pmcgate_boxes_exit(void)
-{
-	kfree(pmcgate_decisions);
 }

@@ -4,9 +4,8 @@
 
 #include "counting/clock.h"
 #include "counting/counter.h"
-#include "counting/dram.h"
-#include "counting/upkeep.h"
-#include "discovery/build.h"
+#include "counting/hold.h"
+#include "discovery/internal.h"
 
 #define LINE_SHIFT	6
 #define ROTATION_MS	10

@@ -9,9 +9,7 @@
 #include <linux/sort.h>
 #include <linux/topology.h>
 
-#include "discovery/build.h"
-#include "discovery/channels.h"
-#include "discovery/cores.h"
+#include "discovery/internal.h"
 
 struct pmcgate_channel *pmcgate_channels;
 unsigned int pmcgate_nr_channels;
@@ -132,9 +130,4 @@ int pmcgate_channels_finish(void)
 	sort(pmcgate_channels, pmcgate_nr_channels, sizeof(*pmcgate_channels), compare_channels,
 	     NULL);
 	return err;
-}
-
-void pmcgate_channels_exit(void)
-{
-	kfree(pmcgate_channels);
 }

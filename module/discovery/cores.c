@@ -3,9 +3,7 @@
 #include <linux/bitfield.h>
 #include <linux/topology.h>
 
-#include "discovery/build.h"
-#include "discovery/cores.h"
-#include "kernel/compat.h"
+#include "discovery/internal.h"
 
 #define LEAF_PERFMON		0x0a
 #define LEAF_CORE_TYPE		0x1a

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding what this node has: its CPU model, a unit for each core, and a unit for each box. */
 #include <linux/cpu.h>
+#include <linux/slab.h>
 
-#include "discovery/boxes.h"
-#include "discovery/build.h"
-#include "discovery/channels.h"
-#include "discovery/cores.h"
-#include "discovery/discovery.h"
-#include "discovery/hotplug.h"
-#include "discovery/locate-msr.h"
-#include "discovery/locate-pci.h"
-#include "discovery/policy.h"
+#include "discovery/internal.h"
 
 static int find_boxes(const struct pmcgate_box_type *type)
 {
@@ -37,8 +30,8 @@ static void free_all(void)
 		cancel_delayed_work_sync(&unit->timer);
 	pmcgate_for_each_unit(unit, id, 0)
 		pmcgate_unit_free(unit);
-	pmcgate_channels_exit();
-	pmcgate_boxes_exit();
+	kfree(pmcgate_channels);
+	kfree(pmcgate_decisions);
 	pmcgate_layouts_exit();
 	pmcgate_units_exit();
 }

@@ -7,11 +7,8 @@
 
 #include "counting/clock.h"
 #include "counting/control.h"
-#include "counting/upkeep.h"
-#include "discovery/cores.h"
-#include "discovery/hotplug.h"
-#include "discovery/policy.h"
-#include "discovery/topology.h"
+#include "counting/hold.h"
+#include "discovery/internal.h"
 
 #define PERF_DRIVER	"intel_uncore"
 

@@ -3,8 +3,7 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "discovery/layout.h"
-#include "discovery/policy.h"
+#include "discovery/internal.h"
 
 #define NO_INDEX	(-1)
 

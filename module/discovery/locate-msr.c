@@ -3,12 +3,7 @@
 #include <linux/bitfield.h>
 #include <linux/topology.h>
 
-#include "counting/unit.h"
-#include "discovery/boxes.h"
-#include "discovery/channels.h"
-#include "discovery/cores.h"
-#include "discovery/locate-msr.h"
-#include "kernel/compat.h"
+#include "discovery/internal.h"
 
 /* What CPUID says on one CPU of a domain. */
 struct domain_facts {

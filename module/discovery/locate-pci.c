@@ -9,9 +9,7 @@
 #include <linux/sizes.h>
 #include <linux/topology.h>
 
-#include "discovery/boxes.h"
-#include "discovery/channels.h"
-#include "discovery/locate-pci.h"
+#include "discovery/internal.h"
 
 #define BAR_BASE		0xd0	/* of all controllers, in units of 8 MiB */
 #define BAR_CONTROLLER		0xd8	/* of each, in units of 4 KiB */

@@ -5,7 +5,7 @@
 #include <linux/bitmap.h>
 #include <linux/printk.h>
 
-#include "discovery/policy.h"
+#include "discovery/internal.h"
 
 struct pmcgate_policy pmcgate_policy = { .core = true, .ring0 = true, .ecam = true, .rdpmc = true };
 

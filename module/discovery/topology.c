@@ -5,9 +5,7 @@
 #include <linux/sched/isolation.h>
 #include <linux/topology.h>
 
-#include "counting/unit.h"
-#include "discovery/topology.h"
-#include "kernel/compat.h"
+#include "discovery/internal.h"
 
 #define LEAF_AMD_TOPOLOGY	0x8000001e
 #define UBOX_NODES		8

@@ -255,6 +255,34 @@ TEST_F(cost, readers_that_ask_at_once_share_a_sample_that_began_after_their_call
 	EXPECT_LE(count_box_reads() - reads, 2 * (CONFIG_READS_A_CHANNEL + 2) + 2);
 }
 
+/* The late reader waits for the first box, while the early one goes on to sample the second. */
+TEST_F(cost, a_shared_sample_has_a_time_within_the_call_that_shares_it)
+{
+	struct pmcgate_op ops[] = { op_count(channel_bytes(0)), op_count(channel_bytes(1)) };
+	uint64_t reads, start_ns;
+	pid_t early;
+
+	gate_mark(self->fd, channel_bytes(0));
+	gate_mark(self->fd, channel_bytes(1));
+	wait_for_clock_rates();
+	pin(1);
+	reads = count_box_reads();
+	must(model_latency(100 * NS_PER_MS));
+	early = spawn();
+	if (!early) {
+		pin(0);
+		_exit(!!gate_batch(self->fd, ops, ARRAY_SIZE(ops)));
+	}
+	ASSERT_TRUE(eventually(count_box_reads() > reads));
+	start_ns = now_ns();
+	ASSERT_EQ(0, gate_batch(self->fd, ops, ARRAY_SIZE(ops)));
+	EXPECT_EQ(0, reap(early));
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
+		EXPECT_GE(ops[i].time_ns, start_ns);
+		EXPECT_LE(ops[i].time_ns, now_ns());
+	}
+}
+
 TEST_F(cost, ecam_is_never_written)
 {
 	uint64_t before = stat_of(MODEL_ALL, STAT(ecam_writes));
