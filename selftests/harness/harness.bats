@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # The harness itself: every other result depends on its being able to fail.
+# shellcheck disable=SC2016 # scripts for the guest
 # bats file_tags=once
 load ../tool/helpers
 
@@ -52,6 +53,14 @@ judge() {
 @test "the guest has the NMI watchdog and the TSC" {
 	run guest cat /proc/sys/kernel/nmi_watchdog /sys/devices/system/clocksource/clocksource0/current_clocksource
 	assert_output $'1\ntsc'
+}
+
+@test "a guest that the host stalls while it measures its timer still gets the rate" {
+	boot -n snb-ep cpus=2 stall-ms=150
+	grep -q 'APIC calibration not consistent' "$GUEST/console"
+	run -0 root busybox awk '/Device: lapic/ { found = 1 } found && /mult/ { print $2; exit }' /proc/timer_list
+	# 62.5 MHz is a sixteenth of a tick a nanosecond, which is 2^28 in units of 2^-32.
+	((output / (2 ** 28 / 1000) >= 990 && output / (2 ** 28 / 1000) <= 1010))
 }
 
 @test "a kernel warning fails the check of the log" {

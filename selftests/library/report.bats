@@ -41,9 +41,21 @@ setup_file() {
 }
 
 @test "a lock on the file that is never given up does not hold up the exit" {
-	run guest -T 60 -e PMCGATE_OUTPUT=/tmp/locked.json flock -s /tmp/locked.json region-loop 1 loop
-	assert_success
-	assert_equal "$(guest cat /tmp/locked.json | jq -r .region)" loop
+	local mode
+	for mode in shared exclusive; do
+		run guest -T 100 -e PMCGATE_OUTPUT=/tmp/$mode.json flock --$mode /tmp/$mode.json region-loop 1 loop
+		assert_success
+		assert_equal "$(guest cat /tmp/$mode.json | jq -r .region | uniq)" loop
+	done
+}
+
+@test "a process waits for its turn at the file for as long as others are writing it" {
+	start writer flock /tmp/busy.json bash -c \
+		'exec >>/tmp/busy.json; touch begun; while ((SECONDS < 6)); do echo; read -rt 0.02 <> <(:); done; echo {}'
+	wait_until test -e begun
+	guest -e PMCGATE_OUTPUT=/tmp/busy.json region-loop 1 loop
+	finish writer
+	assert_equal "$(guest cat /tmp/busy.json | jq -r .region | xargs)" 'null loop'
 }
 
 @test "a closed pipe or a limit on file size leaves the exit status alone" {

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 
 #include "lib/fixture.h"
 #include "lib/random.h"
@@ -73,9 +74,13 @@ TEST_F(task, counts_the_thread_on_any_cpu_where_perf_refuses)
 	struct perf_event_attr attr = { .size = sizeof(attr), .exclude_kernel = 1 };
 	int narrow = open_as(ALICE, O_RDWR, HERE), task;
 	struct pmcgate_task_reading before, after;
+	struct utsname kernel;
 
 	change_setting(PARANOID_SETTING, "3");
-	ASSERT_EQ(-1, syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+	/* That level is Debian's addition. Other kernels take it for 2. */
+	must(uname(&kernel));
+	if (strstr(kernel.version, "Debian"))
+		ASSERT_EQ(-1, syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
 	task = must(task_open_one(narrow, COUNTING(EVENT_INSTRUCTIONS), 0));
 	close(narrow);
 	before = reading_of(task);

@@ -3,6 +3,7 @@
  * A save is written over the last one if it fits, and is added to the file if not. Spaces fill
  * what is left over, so that the file is always JSON Lines with one line for each region.
  */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -15,8 +16,9 @@
 #include "host.h"
 #include "region_file.h"
 
-#define LOCK_TRIES	200
 #define LOCK_PAUSE_US	5000
+#define IDLE_TRIES	200	/* for a lock whose holders write nothing */
+#define BUSY_TRIES	24000
 #define SHARED_TRIES	3
 
 static bool is_open_as(const struct stat *file, int fd)
@@ -81,15 +83,29 @@ static int open_file(struct result_file *file)
 	return 0;
 }
 
+/* It asks the file server, since a network file system may remember an old time. */
+static bool was_written_since(int fd, struct statx_timestamp *seen)
+{
+	struct statx_timestamp before = *seen;
+	struct statx info;
+
+	if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_MTIME, &info))
+		return false;
+	*seen = info.stx_mtime;
+	return seen->tv_sec != before.tv_sec || seen->tv_nsec != before.tv_nsec;
+}
+
 /*
- * Appending is not atomic on network file systems. Other processes' saves are worth a short
- * wait. A shared lock is not: "pmcgate run -o" holds it until we have exited. Then we keep a
- * shared one too, so that nobody who takes the file for theirs alone cuts our lines off.
+ * Appending is not atomic on network file systems. Other processes' saves are worth a wait,
+ * while they get on. A shared lock is not: "pmcgate run -o" holds it until we have exited. Then we
+ * keep a shared one too, so that nobody who takes the file for theirs alone cuts our lines off.
  * Returns whether the lock is exclusive.
  */
 static bool lock_file(int fd)
 {
-	for (int i = 0, shared = 0; i < LOCK_TRIES; i++) {
+	struct statx_timestamp seen = { 0 };
+
+	for (int i = 1, shared = 0; i <= BUSY_TRIES; i++) {
 		if (!flock(fd, LOCK_EX | LOCK_NB))
 			return true;
 		if (errno != EWOULDBLOCK)
@@ -98,6 +114,8 @@ static bool lock_file(int fd)
 		if (shared == SHARED_TRIES)
 			break;
 		flock(fd, LOCK_UN);
+		if (i % IDLE_TRIES == 1 && !was_written_since(fd, &seen))
+			break;
 		usleep(LOCK_PAUSE_US);
 	}
 	return false;

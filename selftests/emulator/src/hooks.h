@@ -16,6 +16,8 @@ uint64_t model_tsc(void);
 void model_running(CPUState *cs, bool running);
 void model_pause(CPUState *cs);
 void model_int3(CPUState *cs, uintptr_t host_pc);
+int64_t model_apic_clock(void);
+int64_t model_pm_clock(void);
 void model_unretire(CPUState *cs, uint32_t hflags);
 void model_count_syscall(void);
 void model_count_interrupt(void);

@@ -52,6 +52,7 @@ static Property keys[] = {
 	NUMBER("cache-kib", cache_kib, 256),
 	FLAG("cache-keeps", cache_keeps),
 	FLAG("sleeps", sleeps),
+	NUMBER("stall-ms", stall_ms, 0),
 
 	NUMBER("pmu", pmu, 0),
 	NUMBER("width", width, 48),

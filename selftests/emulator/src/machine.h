@@ -51,6 +51,7 @@ struct settings {
 	char *name, *uncore;
 	uint32_t dies, segments;
 	bool cache, cache_keeps, sleeps;
+	uint32_t stall_ms;
 	uint32_t cache_kib;
 
 	uint32_t pmu, width, small_cpus, fixed_control;

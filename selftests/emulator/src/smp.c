@@ -9,6 +9,14 @@
 #define PATIENCE		256	/* rounds: about what a running CPU needs to answer an IPI */
 #define NAP_US			20
 #define INT3			0xcc
+#define SAME_MOMENT		1000	/* instructions */
+
+static uint64_t retired_by(const CPUState *cs)
+{
+	const CPUX86State *env = cs->env_ptr;
+
+	return env->model_instructions[0] + env->model_instructions[1];
+}
 
 /*
  * A guest CPU that spins is usually waiting for one that the host has taken
@@ -17,8 +25,7 @@
 void model_pause(CPUState *cs)
 {
 	static __thread uint64_t last, rounds;
-	const uint64_t *retired = X86_CPU(cs)->env.model_instructions;
-	uint64_t now = retired[0] + retired[1];
+	uint64_t now = retired_by(cs);
 
 	rounds = now - last <= LOOP_INSTRUCTIONS ? rounds + 1 : 0;
 	last = now;
@@ -43,4 +50,37 @@ void model_int3(CPUState *cs, uintptr_t host_pc)
 	tb_phys_invalidate(tcg_tb_lookup(host_pc), -1);
 	model_unretire(cs, env->hflags);
 	cpu_loop_exit_noexc(cs);
+}
+
+/*
+ * At boot, Linux reads the APIC timer and then the ACPI PM timer, and takes them for one moment.
+ * If the host runs something else in between, Linux gets the APIC's rate wrong, by a
+ * thousandfold and more. Its ticks then come many seconds apart, and the guest seems to hang.
+ * So the second read gives the time of the first. QEMU's big lock guards this.
+ */
+static struct {
+	const CPUState *cs;
+	uint64_t retired;
+	int64_t ns;
+} apic_read;
+
+int64_t model_apic_clock(void)
+{
+	static unsigned int reads;
+
+	apic_read.ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+	apic_read.cs = current_cpu;
+	apic_read.retired = current_cpu ? retired_by(current_cpu) : 0;
+	/* Linux measures from its second read on. */
+	if (++reads == 2)
+		g_usleep(machine.set.stall_ms * 1000UL);
+	return apic_read.ns;
+}
+
+int64_t model_pm_clock(void)
+{
+	if (current_cpu && current_cpu == apic_read.cs &&
+	    retired_by(current_cpu) - apic_read.retired < SAME_MOMENT)
+		return apic_read.ns;
+	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 }

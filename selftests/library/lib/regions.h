@@ -3,7 +3,10 @@
 #ifndef REGIONS_H
 #define REGIONS_H
 
+#include <linux/perf_event.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "support.h"
 
@@ -15,7 +18,11 @@ static inline void use_events(const char *events)
 /* Whether regions read their events by RDPMC, and not through the module. */
 static inline bool perf_is_open(void)
 {
-	return read_number(PARANOID_SETTING) <= 2;
+	/* Only Debian's and Ubuntu's kernels have a level above 2, so ask. */
+	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1, .exclude_kernel = 1 };
+	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+
+	return fd >= 0 && !close(fd);
 }
 
 static inline void begin(const char *name)

@@ -39,8 +39,10 @@ int perf_on_task(uint32_t type, uint64_t config, pid_t task)
 void perf_load_uncore(void)
 {
 	hw_expect_outsider();
-	/* AMD's driver is built in. */
-	if (!machine.amd)
+	/* Some kernels have AMD's driver built in, under another name. */
+	if (machine.amd)
+		run_command((const char *[]){ "sh", "-c", "modprobe -q amd-uncore || true", NULL });
+	else
 		run_command((const char *[]){ "modprobe", "intel-uncore", NULL });
 }
 
