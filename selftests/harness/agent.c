@@ -208,8 +208,9 @@ static void reap(int flags)
 
 static void serve(void)
 {
-	if (!wire_receive(port, &in))
-		errx(1, "the host has gone");
+	/* The host has gone, and the emulator is about to. To exit now would be a kernel panic. */
+	while (!wire_receive(port, &in))
+		pause();
 	if (in.type == WIRE_RUN) {
 		start();
 	} else if (in.type == WIRE_SWEEP) {

@@ -390,16 +390,42 @@ TEST_F(user, a_counter_that_an_outsider_resets_gives_no_number_and_spares_the_re
 	EXPECT_EQ(0, count("after", "r01c4").value);
 }
 
-TEST_F(user, an_event_that_never_gets_a_counter_is_uncounted_and_never_zero)
+/* Has perf keep every general counter of CPU THERE. Returns the descriptor of the last. */
+static int take_all_counters(void)
 {
 	struct perf_event_attr pinned = { .type = PERF_TYPE_RAW, .size = sizeof(pinned), .pinned = 1 };
+	int last = -1;
 
-	use_events("r01c4");
-	loop_in("here");
 	become(ROOT);
 	for (pinned.config = 1; pinned.config <= machine.general_counters; pinned.config++)
-		must(syscall(SYS_perf_event_open, &pinned, -1, THERE, -1, 0));
+		last = (int)must(syscall(SYS_perf_event_open, &pinned, -1, THERE, -1, 0));
 	become(ALICE);
+	return last;
+}
+
+TEST_F(user, an_event_that_waits_through_a_sleep_and_half_a_call_is_an_estimate)
+{
+	int outsider;
+
+	use_events("r01c4");
+	loop_in("first");
+	outsider = take_all_counters();
+	pin(THERE);
+	sleep_ms(500);
+	begin("waiting");
+	known_loop();
+	close(outsider);
+	pin(HERE);
+	known_loop();
+	end("waiting");
+	EXPECT_EQ(PMCGATE_ESTIMATE, count("waiting", "r01c4").status);
+}
+
+TEST_F(user, an_event_that_never_gets_a_counter_is_uncounted_and_never_zero)
+{
+	use_events("r01c4");
+	loop_in("here");
+	take_all_counters();
 	pin(THERE);
 	loop_in("there");
 	EXPECT_VOID(PMCGATE_UNCOUNTED, count("there", "r01c4"), value);

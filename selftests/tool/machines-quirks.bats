@@ -132,7 +132,8 @@ empty_controller_is_absent() {
 
 @test "a slower DRAM clock is learnt, and the intervals after it are ok" {
 	measure node pmcgate run --csv --per node -I 200ms -o samples -- \
-		sh -ec 'sleep 0.5; modelctl dram-mhz 800; sleep 1.5'
+		sh -ec 'rows() { enough=$(($(wc -l <samples) + $1)); until [ "$(wc -l <samples)" -ge $enough ]; do sleep 0.2; done; }
+			rows 3; modelctl dram-mhz 800; rows 7'
 	assert_regex "$(statuses samples)" '^ok( disturbed ok)?$'
 	sockets_are_exact
 }

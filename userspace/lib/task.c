@@ -86,7 +86,10 @@ static int keep_descriptor(struct task_counter *counter, int fd)
 	return 0;
 }
 
-/* The page keeps the event alive. Returns false if RDPMC and the TSC cannot stand in for read(). */
+/*
+ * The page keeps the event alive. Returns false if RDPMC and the TSC cannot stand in for read().
+ * Kernels before 5.17, such as EL 8's, put wrong times there for an event that has to wait its turn.
+ */
 static bool map_page(struct task_counter *counter, int fd)
 {
 	const struct perf_event_mmap_page *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED,
@@ -95,7 +98,7 @@ static bool map_page(struct task_counter *counter, int fd)
 	if (page == MAP_FAILED)
 		return false;
 	counter->page = page;
-	return page->cap_user_rdpmc && page->cap_user_time;
+	return page->cap_user_rdpmc && page->cap_user_time && page->index;
 }
 
 /* Returns a descriptor or a negative errno. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Calls in which an event's page changes, and events that are read through descriptors. */
+#include <sys/param.h>
+
 #include "task_call.h"
 
 /* Brings the copy of the page up to date, and reads the counter if the event has one. */
@@ -40,6 +42,25 @@ static struct task_reading reading_of(const struct task_mark *mark, uint64_t tic
 	return reading;
 }
 
+/* Takes the readings at both ends of a call. */
+static void read_page(const struct task_counter *counter, struct task_mark *mark, uint64_t start_tick,
+		      uint64_t tick, struct task_reading *end)
+{
+	const struct task_reading *start = &mark->reading;
+	bool waited = mark->page.lock & 1;
+
+	mark->reading = reading_of(mark, start_tick);
+	mark_page(counter, mark);
+	*end = reading_of(mark, tick);
+	/*
+	 * While an event waits, old kernels leave its page alone, so the thread's sleep passes for
+	 * enabled time. That must not hide the wait: take the whole call for enabled instead.
+	 */
+	if (waited && (int64_t)(end->enabled_ns - start->enabled_ns) < (int64_t)(end->running_ns - start->running_ns))
+		end->enabled_ns = start->enabled_ns + MAX(page_ns(&mark->page, tick - start_tick),
+							  end->running_ns - start->running_ns + 1);
+}
+
 int pmcgate__task_mark(const struct task_counters *task, struct task_mark *marks)
 {
 	struct task_reading readings[task->nr_events];
@@ -62,11 +83,8 @@ int pmcgate__task_add(const struct task_counters *task, struct task_mark *marks,
 	int err = task->mapped ? 0 : pmcgate__task_read(task, readings);
 
 	for (size_t i = first; i < task->nr_events && !err; i++) {
-		if (task->mapped) {
-			marks[i].reading = reading_of(&marks[i], start_tick);
-			mark_page(&task->counters[i], &marks[i]);
-			readings[i] = reading_of(&marks[i], tick);
-		}
+		if (task->mapped)
+			read_page(&task->counters[i], &marks[i], start_tick, tick, &readings[i]);
 		task_reading_add(&sums[i], &marks[i].reading, &readings[i]);
 	}
 	return err;
