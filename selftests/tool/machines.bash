@@ -143,6 +143,8 @@ perf_file_agrees() {
 # perf_agrees DRIVER EVENTS [CHANNELS]: Linux's driver counts the traffic, of the channels
 # that match if it cannot count all at once.
 perf_agrees() {
+	# The witness is the driver of 6.12. Older ones lack some of these CPUs, or miscount on them.
+	[[ $KERNEL == 6.12 || $KERNEL == debug ]] || return 0
 	root modprobe "$1"
 	root perf stat -a --per-socket -x ';' -o perf -e "$2" -- "${SPREAD[@]}" |
 		awk -v channels="${3-.}" '$3 ~ channels' >ordered

@@ -104,7 +104,7 @@ setup_file() {
 		exec pmcgate run --json --per channel -I 1ms -o /tmp/rows.$$ -- busybox sh -c "
 			trap \"touch usr1\" USR1; touch up; while :; do sleep 0.1; done"'
 	wait_until test -e up
-	wait_until root grep -q pipe_write "/proc/$(<job.pid)/wchan"
+	wait_until root grep -qE 'pipe_(write|wait)' "/proc/$(<job.pid)/wchan"
 	signal job USR1
 	wait_until test -e usr1
 	signal job TERM
