@@ -42,6 +42,15 @@ cached() {
 	[[ -e $dir/.complete ]] && echo "$dir"
 }
 
+# from_conda_forge PROGRAM VERSION: prints the path of a program that Debian 12 lacks.
+from_conda_forge() {
+	local directory
+	command -v "$1" && return
+	command -v micromamba >/dev/null || die "install $1, or micromamba to get it from conda-forge"
+	directory=$(cached "$1-$2" micromamba create --yes --prefix ./env --channel conda-forge "$1=$2") &&
+		echo "$directory/env/bin/$1"
+}
+
 # use_suites SUITE...: makes apt's commands in this shell see those Debian
 # suites, from the system's own mirrors, and no installed package.
 use_suites() {

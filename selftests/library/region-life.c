@@ -41,6 +41,14 @@ static void regions(long count)
 	}
 }
 
+/* Until standard input ends. */
+static void read_input(long unused)
+{
+	(void)unused;
+	while (getchar() != EOF)
+		;
+}
+
 static void rest_ms(long ms)
 {
 	sleep_ms(ms);
@@ -213,7 +221,7 @@ static const struct {
 	{ "wander", wander }, { "reopen-for-ms", reopen_for_ms }, { "jail", jail },
 	{ "confine", confine }, { "threads", threads }, { "workers", workers },
 	{ "vfork", failed_vfork }, { "pthread_exit", leave_main }, { "_exit", exit_now },
-	{ "signal", die_of },
+	{ "signal", die_of }, { "read", read_input },
 };
 
 int main(int argc, char **argv)

@@ -36,7 +36,7 @@ totals_are() {
 	done
 }
 
-# bats test_tags=slow
+# bats test_tags=slow,nodebug
 @test "a busy program that leaves by _exit keeps all but its last tenth, with few writes" {
 	run life calls-for-ms=4000 _exit=3
 	assert_failure 3
@@ -78,9 +78,9 @@ totals_are() {
 	local action
 	for action in 'rm /tmp/out.json' 'echo {\"format\":1,\"type\":\"node\"} >/tmp/out.json'; do
 		guest_sh "rm -f /tmp/out.json
-			PMCGATE_OUTPUT=/tmp/out.json region-life calls=3 sleep-ms=1000 calls=1 &
-			until grep -qs '\"calls\":[13]' /tmp/out.json; do :; done
-			$action; wait; cp /tmp/out.json ."
+			{ until grep -qs '\"calls\":3' /tmp/out.json; do :; done; $action; } |
+				PMCGATE_OUTPUT=/tmp/out.json region-life calls=3 read calls=1
+			cp /tmp/out.json ."
 		assert_equal "$(totals)" 'work 4 ok'
 	done
 }
@@ -227,7 +227,7 @@ totals_are() {
 	assert_equal "$(totals)" 'work 5 ok'
 }
 
-# bats test_tags=slow
+# bats test_tags=slow,nodebug
 @test "under a filter that kills for a new thread, the calls themselves save" {
 	run guest -e PMCGATE_EVENTS=dram -e PMCGATE_OUTPUT=out.json region-life confine calls-for-ms=2000 _exit=3
 	assert_failure 3

@@ -139,7 +139,9 @@ empty_controller_is_absent() {
 }
 
 @test "a freeze of 0.1% of the interval is disturbed" {
-	measure socket sh -ec 'sleep 1.5; modelctl freeze 0.0.1 2000'
+	# Both times are in hundredths of a second since boot: now, and the start of pmcgate.
+	measure socket sh -ec 'sleep 2; read -r now _ </proc/uptime; read -r stat </proc/$PPID/stat; set -- $stat
+		exec modelctl freeze 0.0.1 $(((${now%.*}${now#*.} - ${22}) * 10))'
 	assert_equal "$(reported)" $'0 disturbed\n1 0 0'
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # pmcgate peak and pmcgate roofline, and FLOPs per byte through run, regions and report.
-# bats file_tags=once
+# bats file_tags=once,nodebug
 load flops
 
 PEAK_BYTES=10e9

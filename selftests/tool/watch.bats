@@ -85,7 +85,7 @@ exports() {
 # bats test_tags=once
 @test "SIGTERM ends a watch whose reader has stopped reading" {
 	start watcher sh -c 'mkfifo /tmp/stuck; exec pmcgate watch -I 1ms --json --per channel 1<>/tmp/stuck'
-	wait_until guest grep -q pipe_write "/proc/$(<watcher.pid)/wchan"
+	wait_until guest grep -qE 'pipe_(write|wait)' "/proc/$(<watcher.pid)/wchan"
 	end_watch watcher
 	assert_failure 125
 	assert_stderr --partial 'cannot write to standard output'
