@@ -45,7 +45,7 @@ cached() {
 # from_conda_forge PROGRAM VERSION: prints the path of a program that Debian 12 lacks.
 from_conda_forge() {
 	local directory
-	command -v "$1" && return
+	type -P "$1" && return
 	command -v micromamba >/dev/null || die "install $1, or micromamba to get it from conda-forge"
 	directory=$(cached "$1-$2" micromamba create --yes --prefix ./env --channel conda-forge "$1=$2") &&
 		echo "$directory/env/bin/$1"
