@@ -137,6 +137,89 @@ count() {
 	assert_output --partial 'memory-bound: 180%'
 }
 
+# in_step STEP: moves the lines to another step, which comes later.
+in_step() {
+	sed "s/\"step\":\"0\"/\"step\":\"$1\"/; s/\"0x1\"/\"0x1$1\"/"
+}
+
+@test "FLOPs that were counted without DRAM are not set against another step's traffic" {
+	local host
+	command_run 45e9 1e9 1 1 >0.json
+	for host in n1 n2; do
+		jq -nc '{time_ns: 1.7e18, interval_ns: 1e9, type: "event", scope: "command", event: "flops", value: 200e9, status: "ok"}' |
+			HOST=$host numbered | in_step 1 >1.json
+		run verdicts ./*.json
+		assert_output 'no verdict: its DRAM traffic is partial'
+	done
+}
+
+@test "steps with different CPUs have the peak of all those, in any order" {
+	command_run 20e9 1e9 1 1 >0.json
+	RANK=1 RANKS=2 command_run 20e9 1e9 1 1 | sed 's/"rank":1,"ranks":2/"rank":0,"ranks":1/' | in_step 1 >1.json
+	run verdicts 0.json 1.json
+	assert_output --partial 'no verdict: no peak of 2 or more CPUs'
+	peak 2 >peak.json
+	assert_regex "$(verdicts 0.json 1.json peak.json)" "^far from both roofs: 40% of this node's 50.0 GB/s"
+	assert_equal "$(verdicts 1.json 0.json peak.json)" "$(verdicts 0.json 1.json peak.json)"
+}
+
+@test "a peak that is added afterwards serves ranks whose own peaks are too small" {
+	RANKS=2 command_run 45e9 1e9 2 1 >0.json
+	RANKS=2 RANK=1 command_run 45e9 1e9 2 1 >1.json
+	peak 2 >peak.json
+	run verdicts ./*.json
+	assert_output "memory-bound: 90% of this node's 50.0 GB/s"
+}
+
+@test "callers that take turns in a region have the FLOP rate of all their time" {
+	local rank
+	peak >peak.json
+	for rank in 0 1 2 3; do
+		region solve 70e9 200e9 ".dram.start_ns += $rank * 2e9 | .dram.time_ns += $rank * 2e9" |
+			RANKS=4 RANK=$rank numbered >$rank.json
+	done
+	run jq -c 'select(.type == "roofline") | [.flops_per_s, .bound]' <(pmcgate report --json ./*.json)
+	assert_output '[200000000000,"memory"]'
+}
+
+@test "sums of FLOPs and bytes go past 2^64" {
+	local rank
+	for rank in 0 1 2; do
+		HOST=n$rank peak >peak$rank.json
+		region solve 123 456 '.events["vector-flops"] = {value: 789, status: "ok"}' | RANKS=3 RANK=$rank HOST=n$rank numbered |
+			sed 's/:123\b/:7000000000000000000/g; s/:456\b/:8000000000000000000/; s/:789\b/:2000000000000000000/' >$rank.json
+	done
+	run -0 pmcgate report --json ./*.json
+	assert_line --regexp '"region_total".*"total_bytes":21000000000000000000,.*"ok"'
+	assert_line --regexp '"event":"flops","value":24000000000000000000,"status":"ok"'
+	assert_line --regexp '"event":"vector-share","value":0\.250*,"status":"ok"'
+	assert_line --regexp '"roofline".*"flops":24000000000000000000,.*"flops_per_byte":1\.142857,"vector_share":0\.25'
+}
+
+@test "a vector share that only some processes tell is left out" {
+	region solve 1e9 8e9 '.events["vector-flops"] = {value: 8e9, status: "ok"}' | RANKS=2 numbered >0.json
+	region solve 1e9 8e9 | RANKS=2 RANK=1 HOST=n2 numbered >1.json
+	assert_equal "$(pmcgate report --json ./*.json | jq 'select(.type == "roofline").vector_share')" null
+}
+
+@test "a node that is expected and missing makes the sums of events and regions partial" {
+	command_run 45e9 1e9 1 1 >run.json
+	region solve 1e9 1e9 | numbered >regions.json
+	run jq -r 'select(.type | test("_total|region_event")) | .status' <(pmcgate report --json --expect 'n[1-2]' ./*.json)
+	assert_output $'partial\npartial\npartial'
+	run pmcgate report --csv --regions --expect 'n[1-2]' regions.json
+	assert_line --partial 'n2: no results'
+}
+
+@test "a program's own JSON in a log is no damage, and --records merges nothing" {
+	{ echo '{"epoch": 1, "loss": 0.5}'; command_run 20e9 1e9 1 1; } >job.log
+	run -0 verdicts job.log
+	assert_output "memory-bound: 80% of this node's 25.0 GB/s"
+	command_run 20e9 1e9 1 | sed 's/"socket":0/"socket":null/' | in_step 1 >whole-node.json
+	run -0 pmcgate report --records job.log whole-node.json
+	assert_equal "$(grep -c '"type":"dram"' <<<"$output")" 2
+}
+
 @test "imbalance gives the least, mean and greatest over threads and ranks, and the slowest" {
 	RANKS=2 region solve 1 300 '.threads = 2 | .calls = 3 | .events.flops += {least: 100, most: 200} |
 		.per_thread = {slowest: 9, least_ns: 5e8, sum_ns: 15e8, least_calls: 1, most_calls: 2}' | RANKS=2 numbered >0.json

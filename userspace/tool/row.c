@@ -76,6 +76,17 @@ void out_measured(struct out *out, const char *name, uint64_t value)
 		out_uint(out, name, value);
 }
 
+void out_sum(struct out *out, const char *name, long double value)
+{
+	char text[64];
+
+	snprintf(text, sizeof(text), "%.0Lf", value);
+	if (isnan(value))
+		out_null(out, name);
+	else
+		out_raw(out, name, text);
+}
+
 void row_out_origin(struct out *out, const struct row *row)
 {
 	const struct pmcgate_traffic *traffic = &row->traffic;

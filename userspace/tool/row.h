@@ -29,5 +29,7 @@ void row_out_volumes(struct out *out, const struct row *row, bool split);
 void row_out_rates(struct out *out, const double rates[NR_DIRECTIONS], bool split);
 /* Null if it is PMCGATE_NO_VALUE. */
 void out_measured(struct out *out, const char *name, uint64_t value);
+/* A whole number that may need more than 64 bits, or NAN. */
+void out_sum(struct out *out, const char *name, long double value);
 
 #endif

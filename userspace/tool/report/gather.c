@@ -60,7 +60,7 @@ static int take_dram(const json_t *line)
 
 	if (merge_parse_dram(line, &dram) || add_run_line(line, &origin, &is_new))
 		return -1;
-	if (!is_new)
+	if (!is_new || records_wanted())
 		return 0;
 	node = merge_node(&origin);
 	if (merge_dram(node, &dram))

@@ -11,6 +11,12 @@ struct amount {
 	uint64_t least, sum, most;
 };
 
+/* The sum over processes. It is exact up to 2^64, which a large job's FLOPs pass, and has 19 digits beyond. */
+struct summed {
+	long double value;	/* NAN if the status promises none */
+	enum pmcgate_status status;
+};
+
 /* A process, and its slowest thread. */
 struct worker {
 	const char *host;

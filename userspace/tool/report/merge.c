@@ -17,6 +17,16 @@ void merge_expect(const char *name)
 	names_get(&expected, name, sizeof(char *));
 }
 
+const char *merge_missing_host(void)
+{
+	char **name;
+
+	names_for_each(name, &expected)
+		if (!hosts_find(*name))
+			return *name;
+	return NULL;
+}
+
 bool merge_any(void)
 {
 	return nodes.count;

@@ -49,6 +49,8 @@ void merge_failure(struct node *node, const char *reason);
 bool merge_any(void);
 /* A host that should have results. */
 void merge_expect(const char *name);
+/* After the last line: such a host that has none, or NULL. */
+const char *merge_missing_host(void);
 /*
  * After steps_finish(): rows for each node or socket, missing nodes too, in the order of
  * steps and hosts. The caller frees them.

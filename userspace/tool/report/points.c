@@ -74,9 +74,8 @@ static uint32_t allowed_cpus(const struct site *site)
 }
 
 /* That of the fewest CPUs that are no fewer than the processes had; if that is unknown, of the most. */
-static const struct peak *choose_peak(const struct site *site)
+static const struct peak *choose_peak(const struct site *site, uint32_t needed)
 {
-	uint32_t needed = allowed_cpus(site);
 	const struct peak *best = NULL;
 
 	for (size_t i = 0; site && i < site->nr_peaks; i++) {
@@ -111,10 +110,19 @@ struct point *point_begin(struct points *points, struct subject subject, const s
 	return NULL;
 }
 
+void point_set_traffic(struct point *point, const struct sum *sum)
+{
+	struct pmcgate_traffic traffic = sum_result(sum);
+
+	point->bytes = (struct summed){ sum_bytes(sum, BOTH), traffic.status };
+	point->dram_ns = traffic.interval_ns;
+}
+
 static void add_roofs(struct point *point, const struct step *step, const char *host)
 {
 	const struct site *site = site_of(step, host, false) ?: site_of(NULL, host, false);
-	const struct peak *peak = choose_peak(site);
+	const struct peak *peak = choose_peak(site, allowed_cpus(site)) ?:
+				  choose_peak(site_of(NULL, host, false), allowed_cpus(site));
 	struct peak *sum = &point->peak;
 
 	if (!peak && !point->no_peak)

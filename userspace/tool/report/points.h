@@ -4,6 +4,7 @@
 #define TOOL_REPORT_POINTS_H
 
 #include "totals.h"
+#include "track.h"
 #include "verdict.h"
 
 struct points {
@@ -17,6 +18,9 @@ void points_add_others(const char *host, const char *others);
 
 /* Starts a point, which lasts until the next call. NULL if @totals hold no FLOPs. */
 struct point *point_begin(struct points *points, struct subject subject, const struct totals *totals);
+
+/* Gives it the traffic of all its nodes. */
+void point_set_traffic(struct point *point, const struct sum *sum);
 
 /*
  * Adds a node to it. @load is the sum over its processes, whose windows may overlap, and

@@ -23,7 +23,6 @@ struct run {
 
 struct program_host {
 	char *name;
-	const struct step *step;
 	struct load load;	/* summed over its processes */
 	bool load_has_gaps;
 };
@@ -36,6 +35,7 @@ struct program {
 	struct names hosts;
 	struct imbalance time;
 	const struct step *only_step;	/* of its runs; NULL if they have several */
+	bool lacks_traffic;		/* a run has no "load" line, so it did not count DRAM beside FLOPs */
 };
 
 static void *run_tree;
@@ -128,7 +128,7 @@ static void add_run(struct program *program, const struct run *run)
 	}
 	if (run->nr_events)
 		imbalance_add(&program->time, &worker, (struct amount){ .value = elapsed_ns });
-	host->step = run->origin.step;
+	program->lacks_traffic |= !run->load.window_ns && !run->load_has_gaps;
 	load_add(&host->load, run->load);
 	host->load_has_gaps |= run->load_has_gaps || run->load.window_ns < MIN_LOAD_WINDOW_NS;
 }
@@ -138,7 +138,7 @@ static void add_step(struct program *program, const struct step *step)
 {
 	const struct member *member;
 
-	program->totals.lacking |= step->missing_ranks || hosts_unplaced_loss();
+	program->totals.lacking |= step->missing_ranks || hosts_unplaced_loss() || merge_missing_host();
 	names_for_each(member, &step->members) {
 		program->totals.processes += member->nr_processes;
 		program->totals.lacking |= member->loss || member->host->loss;
@@ -209,10 +209,10 @@ void programs_out_events(struct out *out)
 		struct event_row row = { out, program };
 
 		names_for_each(total, &program->totals.events) {
-			struct pmcgate_count count = total_count(&program->totals, total);
+			struct summed count = total_count(&program->totals, total);
 
 			begin_event(&row, total->name);
-			out_measured(out, "value", count.value);
+			out_sum(out, "value", count.value);
 			end_event(&row, count.status);
 		}
 		totals_visit_ratios(&program->totals, out_ratio, &row);
@@ -243,31 +243,36 @@ static void add_point(struct points *points, const struct program *program, cons
 
 	for (size_t i = 0; point && i < count;) {
 		const struct node *node = summaries[i].node;
-		const struct program_host *host = names_find(&program->hosts, node->name);
+		const struct program_host *host;
 		struct sum sockets = { 0 };
 		struct pmcgate_traffic traffic;
 
+		if (node->step != program->subject.step) {
+			i++;
+			continue;
+		}
 		for (; i < count && summaries[i].node == node; i++)
 			sum_add(&sockets, &summaries[i].row.traffic);
-		if (node->step != program->subject.step)
-			continue;
+		host = names_find(&program->hosts, node->name);
 		traffic = sum_result(&sockets);
 		sum_add(&sum, &traffic);
 		/* A node that was only watched, or whose results are missing, has traffic without FLOPs. */
 		if (!host)
 			point->flops.status = worse(point->flops.status, PMCGATE_PARTIAL);
 		else
-			point_add_node(point, host->step, node->name, host->load_has_gaps ? (struct load){ 0 } : host->load,
-				       traffic.interval_ns);
+			point_add_node(point, program->only_step, node->name,
+				       host->load_has_gaps ? (struct load){ 0 } : host->load, traffic.interval_ns);
 	}
 	if (!point)
 		return;
-	point->dram = sum_result(&sum);
-	point->elapsed_ns = point->dram.interval_ns;
+	point_set_traffic(point, &sum);
+	point->elapsed_ns = point->dram_ns;
 	/* Without DRAM, FLOPs are events like any other. */
-	if (point->dram.status == PMCGATE_ABSENT) {
+	if (point->bytes.status == PMCGATE_ABSENT) {
 		point_free(point);
 		points->count--;
+	} else if (program->lacks_traffic) {
+		point->bytes.status = worse(point->bytes.status, PMCGATE_PARTIAL);
 	}
 }
 

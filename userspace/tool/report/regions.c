@@ -2,6 +2,7 @@
 #include <search.h>
 #include <sys/param.h>
 
+#include "merge.h"
 #include "regions.h"
 
 #define RANKS_PER_BLOCK		64
@@ -170,6 +171,8 @@ static void find_reasons(struct group *group)
 	if (first)
 		add_reason(group, first->name, nr_short > 1, first->loss);
 	add_reason(group, NULL, false, hosts_region_loss());
+	if (merge_missing_host())
+		add_reason(group, merge_missing_host(), false, "no results");
 	group->lacking |= !!group->reason;
 
 	names_sort(&group->failures);
@@ -195,7 +198,7 @@ static void end_row(struct out *out, const struct region *region, enum pmcgate_s
 	out_end_row(out);
 }
 
-static struct pmcgate_traffic region_traffic(const struct region *region)
+static struct sum region_traffic(const struct region *region)
 {
 	struct region_host *host;
 	struct sum sum = { 0 };
@@ -205,28 +208,28 @@ static struct pmcgate_traffic region_traffic(const struct region *region)
 
 		sum_add(&sum, &total);
 	}
-	return sum_result(&sum);
+	return sum;
 }
 
 static void out_region(struct out *out, const struct region *region)
 {
-	struct row sum = { .traffic = region_traffic(region) };
-	enum pmcgate_status status = sum.traffic.status;
-	double rates[NR_DIRECTIONS];
+	struct sum sum = region_traffic(region);
+	struct pmcgate_traffic traffic = sum_result(&sum);
+	enum pmcgate_status status = traffic.status;
 
 	begin_row(out, "region_total", region);
 	out_uint(out, "nodes", region->hosts.count);
 	out_uint(out, "processes", region->totals.processes);
 	out_uint(out, "calls", region->calls);
 	if (out->format == FORMAT_TABLE) {
-		row_rates(&sum, rates);
 		out_real(out, "seconds", (double)region->longest_ns / NS_PER_S, 3);
-		row_out_volumes(out, &sum, true);
-		out_real(out, "total MB/s", rates[BOTH], 1);
+		out_real(out, "read MB", (double)sum_bytes(&sum, READS) / BYTES_PER_MB, 1);
+		out_real(out, "write MB", (double)sum_bytes(&sum, WRITES) / BYTES_PER_MB, 1);
+		out_real(out, "total MB/s", per_second((double)sum_bytes(&sum, BOTH) / BYTES_PER_MB, traffic.interval_ns), 1);
 	} else {
 		out_uint(out, "elapsed_ns", region->longest_ns);
 		for (enum direction direction = READS; direction <= BOTH; direction++)
-			out_measured(out, bytes_names[direction], BYTES(&sum.traffic, direction));
+			out_sum(out, bytes_names[direction], sum_bytes(&sum, direction));
 	}
 	out_text(out, "warning", region->unfinished ? "unfinished" :
 				 region->too_short ? "too short" : NULL);
@@ -275,10 +278,10 @@ static void out_events(struct out *out, const struct region *region)
 	const struct total *total;
 
 	names_for_each(total, &region->totals.events) {
-		struct pmcgate_count count = total_count(&region->totals, total);
+		struct summed count = total_count(&region->totals, total);
 
 		begin_event(out, region, total->name);
-		out_measured(out, "value", count.value);
+		out_sum(out, "value", count.value);
 		end_row(out, region, count.status);
 	}
 	/* The results of version 0.1 give the report that they gave then. */
@@ -382,11 +385,14 @@ static void add_point(struct points *points, const struct region *region)
 {
 	struct point *point = region->has_dram ? point_begin(points, subject_of(region), &region->totals) : NULL;
 	struct region_host *host;
+	struct sum traffic;
 
 	if (!point)
 		return;
-	point->dram = region_traffic(region);
-	point->elapsed_ns = region->longest_ns;
+	traffic = region_traffic(region);
+	point_set_traffic(point, &traffic);
+	/* Callers may take turns, and then need longer than any one of them. */
+	point->elapsed_ns = MAX(region->longest_ns, has_value(point->bytes.status) ? point->dram_ns : 0);
 	if (region->too_short)
 		point->no_ratio = text_of("its calls are too short: measuring is a large part of them");
 	names_for_each(host, &region->hosts)

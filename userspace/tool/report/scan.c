@@ -97,6 +97,13 @@ static int visit_object(const json_t *line, result_visitor *visit)
 	return result_text(line, "type", &type) ? -1 : visit(line, type);
 }
 
+/* Such as a line that the program has printed. The inner objects of a broken result have a status. */
+static bool is_foreign(const json_t *object)
+{
+	return !json_object_get(object, "format") && !json_object_get(object, "host") &&
+	       !json_object_get(object, "status");
+}
+
 /* The object may go on past @line_end, if it is indented. */
 static void take_object(struct scan *scan, const char *line_end)
 {
@@ -105,10 +112,12 @@ static void take_object(struct scan *scan, const char *line_end)
 	json_error_t error;
 	json_t *line = json_loadb(input->at, length,
 				  JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
+	bool foreign = line && is_foreign(line);
 
-	scan->has_objects = true;
+	scan->has_objects |= !foreign;
+	scan->has_text |= foreign;
 	if (line) {
-		if (visit_object(line, scan->visit))
+		if (!foreign && visit_object(line, scan->visit))
 			note_damage(scan, failure());
 		json_decref(line);
 		advance(scan, input->at + error.position);

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
+#include <sys/param.h>
+
 #include "totals.h"
 
 void totals_add(struct totals *totals, const char *event, const struct worker *worker, struct amount amount,
@@ -15,15 +18,13 @@ void totals_add(struct totals *totals, const char *event, const struct worker *w
 	imbalance_add(&total->imbalance, worker, amount);
 }
 
-struct pmcgate_count total_count(const struct totals *totals, const struct total *total)
+struct summed total_count(const struct totals *totals, const struct total *total)
 {
 	enum pmcgate_status status = total ? total->status : PMCGATE_UNCOUNTED;
 
 	if (total && (totals->lacking || total->processes < totals->processes))
 		status = worse(status, PMCGATE_PARTIAL);
-	return (struct pmcgate_count){
-		.value = total && has_value(status) ? total->value : PMCGATE_NO_VALUE, .share = 1, .status = status,
-	};
+	return (struct summed){ total && has_value(status) ? total->value : NAN, status };
 }
 
 const struct total *totals_find(const struct totals *totals, const char *event)
@@ -42,12 +43,22 @@ void totals_visit_ratios(const struct totals *totals, ratio_visitor *visit, void
 	struct pmcgate_count *counts = zalloc(count, sizeof(*counts));
 	const char **names = zalloc(count, sizeof(*names));
 	const struct measured measured = { .names = names, .counts = counts, .count = count };
+	const struct total *total;
+	long double scale = 1;
 
+	/* A ratio stays the same if all counts are scaled down to fit. */
+	names_for_each(total, &totals->events)
+		scale = MAX(scale, total->value / INT64_MAX);
 	for (size_t i = 0; i < count; i++) {
-		const struct total *total = totals->events.records[i];
+		struct summed sum;
 
+		total = totals->events.records[i];
+		sum = total_count(totals, total);
 		names[i] = total->name;
-		counts[i] = total_count(totals, total);
+		counts[i] = (struct pmcgate_count){
+			.value = isnan(sum.value) ? PMCGATE_NO_VALUE : (uint64_t)(sum.value / scale),
+			.share = 1, .status = sum.status,
+		};
 	}
 	for_each_figure(figure) {
 		struct figure_value value;

@@ -9,7 +9,7 @@
 /* A record of a struct names. */
 struct total {
 	char *name;
-	uint64_t value;
+	long double value;
 	uint64_t processes;
 	enum pmcgate_status status;
 	struct imbalance imbalance;
@@ -27,7 +27,7 @@ void totals_add(struct totals *totals, const char *event, const struct worker *w
 		enum pmcgate_status status);
 
 /* Uncounted if @total is NULL, and partial if it lacks a process. */
-struct pmcgate_count total_count(const struct totals *totals, const struct total *total);
+struct summed total_count(const struct totals *totals, const struct total *total);
 /* In any case; NULL if there is none. */
 const struct total *totals_find(const struct totals *totals, const char *event);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
 #include <sys/param.h>
 
 #include "track.h"
@@ -16,6 +17,8 @@ void sum_add(struct sum *sum, const struct pmcgate_traffic *part)
 		else
 			sum->traffic = *part;
 		sum->begun = true;
+		for (enum direction way = READS; way <= BOTH && has_value(part->status); way++)
+			sum->bytes[way] += BYTES(part, way);
 	}
 	sum->traffic.time_ns = time_ns;
 	sum->traffic.interval_ns = interval_ns;
@@ -36,6 +39,13 @@ struct pmcgate_traffic sum_result(const struct sum *sum)
 		traffic.status = sum->has_gap ? PMCGATE_UNCOUNTED : PMCGATE_ABSENT;
 	traffic_degrade(&traffic, sum->has_gap ? PMCGATE_PARTIAL : PMCGATE_OK);
 	return traffic;
+}
+
+long double sum_bytes(const struct sum *sum, enum direction direction)
+{
+	struct pmcgate_traffic traffic = sum_result(sum);
+
+	return BYTES(&traffic, direction) == PMCGATE_NO_VALUE ? NAN : sum->bytes[direction];
 }
 
 static int span_compare(const void *a, const void *b)
@@ -133,9 +143,8 @@ struct pmcgate_traffic track_total(struct track *track)
 		for (enum direction way = READS; way <= BOTH; way++)
 			BYTES(&total, way) += BYTES(&span->end, way) - BYTES(&span->start, way);
 	}
-	if (track->counted_bytes && rows.total_bytes != track->counted_bytes)
-		total.total_bytes = (uint64_t)((unsigned __int128)total.total_bytes *
-					       rows.total_bytes / track->counted_bytes);
+	if (track->counted_bytes > 0 && track->rows.bytes[BOTH] != track->counted_bytes)
+		total.total_bytes = (uint64_t)(total.total_bytes * track->rows.bytes[BOTH] / track->counted_bytes + 0.5L);
 	if (rows.read_bytes == PMCGATE_NO_VALUE)
 		total.read_bytes = total.write_bytes = PMCGATE_NO_VALUE;
 	if (track->has_stub && total.status == PMCGATE_ABSENT)

@@ -8,6 +8,7 @@
 /* A report's sum. Unlike a sample, it cannot pass for a dip, so it goes on without what is uncounted. */
 struct sum {
 	struct pmcgate_traffic traffic;
+	long double bytes[NR_DIRECTIONS];	/* the same, where a large job passes 2^64 */
 	bool begun;
 	bool has_gap;
 };
@@ -18,6 +19,8 @@ void traffic_degrade(struct pmcgate_traffic *traffic, enum pmcgate_status status
 /* Channels without memory add nothing but their time. */
 void sum_add(struct sum *sum, const struct pmcgate_traffic *part);
 struct pmcgate_traffic sum_result(const struct sum *sum);
+/* The bytes of that result, which never wrap; or NAN. */
+long double sum_bytes(const struct sum *sum, enum direction direction);
 
 /* A window, as the module's totals at both ends. A region's start at 0. */
 struct span {
@@ -34,7 +37,7 @@ struct track {
 	bool has_stub;			/* a run ended with a row that was too short to count */
 	uint64_t nr_rows;
 	uint64_t first_ns;		/* since 1970 */
-	uint64_t counted_bytes;		/* less than the rows' if counted part of the time */
+	long double counted_bytes;	/* less than the rows' if counted part of the time */
 
 	struct span *spans;
 	size_t nr_spans;

@@ -34,7 +34,7 @@ static int percent_decimals(double share)
 	return share > 0 && share < 0.01;
 }
 
-static double ratio(struct pmcgate_count count, double divisor)
+static double ratio(struct summed count, double divisor)
 {
 	return has_value(count.status) && divisor > 0 ? (double)count.value / divisor : NAN;
 }
@@ -85,27 +85,27 @@ static char *obstacle(const struct point *point)
 {
 	if (point->flops.status > PMCGATE_ESTIMATE)
 		return text_of("its FLOPs are %s", pmcgate_status_name(point->flops.status));
-	if (point->dram.status > PMCGATE_ESTIMATE)
-		return text_of("its DRAM traffic is %s", pmcgate_status_name(point->dram.status));
-	if (!point->elapsed_ns || !point->dram.interval_ns)
+	if (point->bytes.status > PMCGATE_ESTIMATE)
+		return text_of("its DRAM traffic is %s", pmcgate_status_name(point->bytes.status));
+	if (!point->elapsed_ns || !point->dram_ns)
 		return text_of("it took no time");
 	return point->no_ratio ? text_of("%s", point->no_ratio) : NULL;
 }
 
 void point_judge(struct point *point)
 {
-	struct pmcgate_count bytes = { .value = point->dram.total_bytes, .status = point->dram.status };
 	const struct roofs *roofs = &point->peak.roofs;
 	const char *name = point->subject.region ?: WHOLE_PROGRAM;
 	char *reason = obstacle(point);
 
 	point->name = point->subject.step ? text_of("%s %s", step_label(point->subject.step), name) : text_of("%s", name);
-	point->status = worse(worse(point->flops.status, bytes.status), point->peak.status);
-	point->bytes_per_s = ratio(bytes, (double)point->dram.interval_ns / NS_PER_S);
+	point->status = worse(worse(point->flops.status, point->bytes.status), point->peak.status);
+	point->bytes_per_s = ratio(point->bytes, (double)point->dram_ns / NS_PER_S);
 	point->flops_per_s = ratio(point->flops, (double)point->elapsed_ns / NS_PER_S);
-	point->vector_share = has_value(point->flops.status) ?
+	/* Where only some processes tell their vector FLOPs, the share would be too low. */
+	point->vector_share = point->vector_flops.status <= worse(point->flops.status, PMCGATE_ESTIMATE) ?
 			      ratio(point->vector_flops, (double)point->flops.value) : NAN;
-	point->flops_per_byte = reason ? NAN : ratio(point->flops, (double)bytes.value);
+	point->flops_per_byte = reason ? NAN : ratio(point->flops, (double)point->bytes.value);
 	point->memory_share = point->compute_share = NAN;
 	point->bound = NO_VERDICT;
 	if (reason || point->no_peak) {
@@ -166,8 +166,8 @@ static void out_record(struct out *out, const struct point *point)
 	out_text(out, "region", point->subject.region);
 	out_uint(out, "nodes", point->nodes);
 	out_uint(out, "elapsed_ns", point->elapsed_ns);
-	out_measured(out, "total_bytes", point->dram.total_bytes);
-	out_measured(out, "flops", has_value(point->flops.status) ? point->flops.value : PMCGATE_NO_VALUE);
+	out_sum(out, "total_bytes", point->bytes.value);
+	out_sum(out, "flops", point->flops.value);
 	out_real(out, "bytes_per_s", point->bytes_per_s, 0);
 	out_real(out, "flops_per_s", point->flops_per_s, 0);
 	out_real(out, "flops_per_byte", point->flops_per_byte, PER_BYTE_DECIMALS);

@@ -14,9 +14,10 @@ struct point {
 	const char *event;		/* flops, flops-dp or flops-sp */
 	size_t nodes;
 	uint64_t elapsed_ns;
-	struct pmcgate_count flops;
-	struct pmcgate_count vector_flops;
-	struct pmcgate_traffic dram;
+	struct summed flops;
+	struct summed vector_flops;
+	struct summed bytes;
+	uint64_t dram_ns;		/* in which those were counted */
 	struct peak peak;		/* of the same nodes */
 	char *no_ratio;			/* why its FLOPs and the nodes' bytes do not belong together */
 	char *no_peak;			/* why .peak is empty */
