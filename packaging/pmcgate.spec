@@ -120,7 +120,9 @@ systemd-sysusers %{_prefix}/lib/sysusers.d/pmcgate.conf
 
 # After the transaction, so that an upgrade's removal of the old version cannot undo it.
 %posttrans dkms
-dkms install -m %{name} -v %{version} || :
+for headers in /lib/modules/*/build; do
+	[ ! -e "$headers/Makefile" ] || dkms install -m %{name} -v %{version} -k "$(basename "$(dirname "$headers")")" || :
+done
 %{load_module}
 
 %preun dkms

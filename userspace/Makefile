@@ -8,9 +8,10 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 PYTHON ?= /usr/bin/python3
-# The directory under PREFIX that this Python searches, if there is one.
+# The directory under PREFIX that this Python searches, if there is one. EL 8's own Python is too old.
 PYTHONDIR ?= $(firstword $(filter $(PREFIX)/lib/%,$(shell test ! -x $(PYTHON) || \
-	$(PYTHON) -c 'import site; print(*site.getsitepackages())')) $(PREFIX)/lib/python3/site-packages)
+	$(PYTHON) -c 'import site, sys; sys.version_info < (3, 8) or print(*site.getsitepackages())')) \
+	$(PREFIX)/lib/python3/site-packages)
 
 CFLAGS ?= -O2 -g
 FFLAGS ?= -O2 -g

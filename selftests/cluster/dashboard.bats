@@ -56,15 +56,16 @@ slurm_script() {
 	slurm_script epilog 41
 }
 
-# Prints five minutes of four nodes, up to $NOW. In each 15 s, all move as the real one did from
-# before.prom to after.prom. But c is not measured whole, and the exporter of d died long ago.
+# Prints five minutes of five nodes, up to $NOW. In each 15 s, all move as the real one did from
+# before.prom to after.prom. But c is not measured whole, the exporter of d hangs, and that of e
+# stopped ten minutes ago.
 history() {
 	awk -v now="$NOW" '
 		/^#/ { next }
 		NR == FNR { before[$1] = $2; next }
 		{
-			for (n = 1; n <= 4; n++) for (i = 0; i <= 20; i++) {
-				node = substr("abcd", n, 1); time = now - 15 * (20 - i); series = $1
+			for (n = 1; n <= 5; n++) for (i = 0; i <= 20; i++) {
+				node = substr("abcde", n, 1); time = now - 15 * (20 - i) - 600 * (node == "e"); series = $1
 				value = $1 ~ /_total/ ? i * ($2 - before[$1]) : $2
 				if (/last_sample/) value = node == "d" ? now - 900 : time
 				if (/_up / && node == "c") value = 0
@@ -116,7 +117,7 @@ panel() {
 		END { if (sum > 0) printf "%.15g", int(sum / 15 * 1000 + 0.5) / 1000 }' before.prom after.prom)
 	assert_equal "$(panel 'Instructions a second')" "a=$rate b=$rate c=$rate"
 	assert_equal "$(panel 'FLOPs per DRAM byte')" 'a=2 b=2'
-	assert_equal "$(panel 'Nodes that are not measured whole')" 'c=1 d=1'
+	assert_equal "$(panel 'Nodes that are not measured whole')" 'c=1 d=1 e=1'
 	assert_equal "$(<tested)" "$(jq -r '.panels[].title' "$TOP/packaging/grafana/dashboard.json")"
 
 	slurm_script epilog 7

@@ -49,3 +49,13 @@ unhealthy() {
 		printf '\\6\\0\\0\\0\\1' >/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 	unhealthy 'is unsigned, and Secure Boot' 'mokutil --import'
 }
+
+@test "pmcgate-reload keeps a working module if the kernel would refuse the new one" {
+	boot snb-ep cpus=2
+	empty_module_tree
+	LC_ALL=C sed 's/version=[0-9]/version=9/g' "$BUILD/guest/$KERNEL/unsigned.ko" >pmcgate.ko
+	guest_sh -u root "cp pmcgate.ko $MODULES/kernel; depmod; echo integrity >/sys/kernel/security/lockdown"
+	run -1 root sh /src/packaging/system/pmcgate-reload
+	assert_output --partial 'the installed one is unsigned'
+	guest pmcgate run -- true
+}

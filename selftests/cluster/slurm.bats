@@ -171,6 +171,10 @@ slurm_script() {
 	slurm_script prolog 2
 	slurm_script epilog 1
 	guest_sh -u dave ': <>/dev/pmcgate'
+	# Nothing that he can lock holds up the epilog.
+	run ! guest -u dave flock /run/pmcgate-jobs.lock true
+	start locker -u dave flock /run/pmcgate-jobs/2004 flock /run/pmcgate-jobs sh -c 'touch locked; exec sleep 3000'
+	wait_until test -e locked
 	run slurm_script epilog 2
 	assert_output 'Revoked 1 descriptor of 2004.'
 	finish watcher

@@ -52,6 +52,11 @@ nodes() {
 	grep -q '^node .* ok' e.json.txt
 }
 
+@test "a result file is open for reading too, which NFS demands for a shared lock" {
+	run -0 guest pmcgate run -o out.json -- sh -c 'ls -l /proc/$PPID/fd'
+	assert_line --regexp '^lrwx.*/out.json$'
+}
+
 @test "the command ends with a wrapper that is killed" {
 	start job pmcgate run -- sh -c 'echo $$ >pid; exec sleep 1000'
 	wait_until test -s pid

@@ -239,6 +239,15 @@ beside_another_user() {
 	assert_line --regexp '^node +1 '
 }
 
+# bats test_tags=slow
+@test "under a CPU quota there is no peak" {
+	root sh -c 'cd /sys/fs/cgroup; echo +cpu >cgroup.subtree_control; mkdir quota; echo 100000 100000 >quota/cpu.max'
+	run -125 root -e XDG_CACHE_HOME="$SHARED/none" sh -c 'echo $$ >/sys/fs/cgroup/quota/cgroup.procs; exec pmcgate peak'
+	root sh -c 'cd /sys/fs/cgroup; rmdir quota; echo -cpu >cgroup.subtree_control'
+	assert_output --regexp "its threads got only [0-9]+% of their CPUs' time; lift the CPU quota"
+	assert [ ! -e none ]
+}
+
 # as_rank RANK COMMAND...: one of two ranks on this node.
 as_rank() {
 	start "rank$1" -c "$1" -e XDG_CACHE_HOME="$SHARED/cache" -e SLURM_JOB_ID=7 -e SLURM_STEP_ID=0 -e SLURM_NODEID=0 \

@@ -171,3 +171,12 @@ exports() {
 	assert_equal "$(grep -c '^pmcgate_up 1$' <<<"$output") $(grep -c '^pmcgate_dram_bytes_total{' <<<"$output")" '1 8'
 	assert [ ! -e - ]
 }
+
+# bats test_tags=slow
+@test "the exporter's timestamp follows a step of the clock" {
+	boot snb-ep cpus=2
+	start exporter pmcgate export --textfile out.prom -I 100ms
+	wait_until grep -qs ^pmcgate_last_sample out.prom
+	root date -s @4000000000
+	wait_until grep -qs '^pmcgate_last_sample_timestamp_seconds 4000000' out.prom
+}

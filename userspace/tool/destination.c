@@ -117,6 +117,15 @@ static int take_over(const struct out *out, const struct launch *launch)
 	return err;
 }
 
+/* NFS gives a shared lock only to a reader. But a pipe must not have us for one. */
+static FILE *open_to_append(const char *path)
+{
+	struct stat info;
+	bool regular = stat(path, &info) || S_ISREG(info.st_mode);
+
+	return (regular ? fopen(path, "a+e") : NULL) ?: fopen(path, "ae");
+}
+
 int destination_open(struct out *out, const char *pattern)
 {
 	struct launch launch = launch_from_environment();
@@ -130,7 +139,7 @@ int destination_open(struct out *out, const char *pattern)
 	if (pmcgate_path_expand(pattern, &path) || pmcgate_path_prepare(path))
 		return fail("%s", pmcgate_error());
 	opened.path = path;
-	opened.file = fopen(path, "ae");
+	opened.file = open_to_append(path);
 	if (!opened.file)
 		return fail("cannot write to %s: %s", path, strerror(errno));
 

@@ -239,6 +239,8 @@ static int keep_file(struct export *export, const struct options *options)
 	for (uint64_t done = 0;;) {
 		int stop = done ? wait_for_sample(measure, deadline) : 0;
 
+		/* Prometheus compares our times with its own, so they follow a step of the clock. */
+		measure->epoch_ns = clock_ns(CLOCK_REALTIME) - now_ns();
 		if (stop < 0 || measure_sample(measure))
 			return -1;
 		update(export, !done);

@@ -17,6 +17,7 @@
 #define IDLE_CHECK_MS	400
 #define SETTLE_MS	50	/* for the clocks, and for the caches to fill with dirty lines */
 #define ROUND_MS	450
+#define LEAST_CPU_PERCENT 75	/* of their cores' time, that the threads must get */
 #define ERASE_LINE	"\r\033[K"
 
 struct survey {
@@ -24,6 +25,7 @@ struct survey {
 	struct measure measure;
 	struct team *team;
 	struct peak *peaks;	/* for each of measure.places, which are sockets, and then the node's */
+	uint64_t measured_ns, own_ns;	/* in all rounds so far; our CPU time in them */
 	bool progress;
 	char *kept;		/* the file, or NULL */
 };
@@ -57,6 +59,17 @@ static int check_idle(const struct survey *survey, struct load_probe since)
 	return -1;
 }
 
+/* A quota leaves the node looking idle, and the roofs too low. */
+static int check_unthrottled(const struct survey *survey)
+{
+	uint64_t percent = 100 * survey->own_ns / (survey->measured_ns * survey->cores.count);
+
+	if (percent >= LEAST_CPU_PERCENT)
+		return 0;
+	return fail("the peak cannot be measured: its threads got only %d%% of their CPUs' time; lift the CPU quota of this container or session, or confine it to fewer CPUs instead",
+		    (int)percent);
+}
+
 static struct place place_of_peak(const struct survey *survey, size_t index)
 {
 	return index < survey->measure.nr_places ? survey->measure.places[index] : WHOLE_NODE;
@@ -78,12 +91,17 @@ static int take_bandwidth(struct survey *survey, size_t index)
 
 static int run_round(struct survey *survey, int round, int kernel)
 {
+	uint64_t start_ns, own_ns;
 	int err;
 
 	team_start(survey->team, kernel < NR_STREAMS && round % 2 ? kernels_up_to_256_bits() : kernels_widest(), kernel);
 	sleep_ms(SETTLE_MS);
 	err = measure_start(&survey->measure);
+	start_ns = now_ns();
+	own_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	sleep_ms(ROUND_MS);
+	survey->own_ns += clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
+	survey->measured_ns += now_ns() - start_ns;
 	err = err ?: measure_sample(&survey->measure);
 	team_stop(survey->team);
 
@@ -114,7 +132,7 @@ static int run_rounds(struct survey *survey)
 					100 * (round * NR_KERNELS + kernel) / (ROUNDS * NR_KERNELS));
 			err = run_round(survey, round, kernel);
 		}
-		err = err ?: check_idle(survey, start);
+		err = err ?: check_idle(survey, start) ?: check_unthrottled(survey);
 	}
 	if (survey->progress)
 		fputs(ERASE_LINE, stderr);
