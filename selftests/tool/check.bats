@@ -105,7 +105,7 @@ install_module() {
 	likeness_says_the_same unknown cpus=2
 }
 
-# bats test_tags=slow
+# bats test_tags=slow,nodebug
 @test "check names a socket whose CPUs are all isolated, and so does its likeness" {
 	likeness_says_the_same -a isolcpus=1 snb-en cpus=2
 	grep -q 's1 mc0 ch0, s1 mc0 ch1, s1 mc0 ch3: every CPU of the socket is isolated' original
