@@ -40,6 +40,13 @@ static struct job {
 static struct wire_frame in, out;
 static int port;
 
+/* The port fails when the host has gone or the guest reboots. To exit then would be a kernel panic. */
+static void wait_for_the_end(void)
+{
+	for (;;)
+		pause();
+}
+
 static void reply(uint32_t channel, enum wire_type type, uint32_t value, uint32_t size)
 {
 	out.channel = channel;
@@ -47,7 +54,7 @@ static void reply(uint32_t channel, enum wire_type type, uint32_t value, uint32_
 	out.value = value;
 	out.size = size;
 	if (!wire_send(port, &out))
-		err(1, "write to the host");
+		wait_for_the_end();
 }
 
 /* Variables are set only in the child, so that they do not reach later commands. */
@@ -208,9 +215,8 @@ static void reap(int flags)
 
 static void serve(void)
 {
-	/* The host has gone, and the emulator is about to. To exit now would be a kernel panic. */
-	while (!wire_receive(port, &in))
-		pause();
+	if (!wire_receive(port, &in))
+		wait_for_the_end();
 	if (in.type == WIRE_RUN) {
 		start();
 	} else if (in.type == WIRE_SWEEP) {

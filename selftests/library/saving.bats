@@ -139,7 +139,7 @@ totals_are() {
 
 # bats test_tags=slow
 @test "the first call's window for DRAM holds none of the set-up" {
-	guest -e PMCGATE_OUTPUT=out.json strace -o trace region-life marked-calls=2
+	guest -e PMCGATE_EVENTS=dram -e PMCGATE_OUTPUT=out.json strace -o trace region-life marked-calls=2
 	# The system calls from each sample that begins a call to the one that ends it, after how many others.
 	run gawk -F'(' '/^ioctl.*_IOC\(/ { if (inside) print window; inside = 0; window = ""; last = substr($0, 1, index($0, ")")); seen[last]++; next }
 		/^getppid/ { inside = 1; print seen[last] }

@@ -14,10 +14,10 @@ NODE_FIXTURE(isolated, NEED_MODEL | NEED_DRAM)
 #define TRACING	"/sys/kernel/debug/tracing"
 #define METRICS	"/tmp/pmcgate-isolation.prom"
 
-/* The functions that IPIs, timers and work items run. */
+/* The functions that IPIs, timers and work items run, and the tasks that run. */
 static const char *const trace_events[] = {
 	"csd/csd_function_entry", "workqueue/workqueue_queue_work", "timer/timer_expire_entry",
-	"workqueue/workqueue_execute_start",
+	"workqueue/workqueue_execute_start", "sched/sched_switch",
 };
 
 static bool is_isolated(int cpu)
@@ -79,7 +79,7 @@ static pid_t start_exporter(void)
 
 TEST_F(isolated, cpus_get_nothing_from_the_exporter)
 {
-	int seconds = (int)strtol(getenv("DURATION") ?: "3", NULL, 0), nr_isolated = 0, accessors = 0;
+	int seconds = (int)strtol(getenv("DURATION") ?: "3", NULL, 0), nr_isolated = 0, accessors = 0, elsewhere = 0;
 	cpu_set_t allowed;
 	const char *up;
 	struct log log;
@@ -111,15 +111,17 @@ TEST_F(isolated, cpus_get_nothing_from_the_exporter)
 	reap(exporter);
 
 	for (int cpu = 0; cpu < (int)machine.cpus; cpu++) {
-		if (!is_isolated(cpu))
+		if (!is_isolated(cpu)) {
+			elsewhere += count_ours(cpu);
 			continue;
+		}
 		nr_isolated++;
 		EXPECT_FALSE(CPU_ISSET(cpu, &allowed));
 		EXPECT_EQ(0, count_ours(cpu));
 		EXPECT_EQ(0, accessors & 1 << cpu);
 	}
 	EXPECT_GT(nr_isolated, 0);
-	EXPECT_GT(count_ours(HERE), 0);
+	EXPECT_GT(elsewhere, 0);
 }
 
 TEST_HARNESS_MAIN

@@ -249,10 +249,11 @@ TEST_F(narrow_core, a_wrap_with_nobody_reading)
 	ASSERT_EQ(40, self->remote.width);
 	gate_do(self->fd, op_write(self->remote.control, COUNTING(EVENT_A)));
 	mark = gate_mark(self->fd, self->remote.count);
+	/* The sleep comes last. A read by the timer just before the last events would make them too fast. */
 	while (added <= BIT(self->remote.width)) {
-		sleep_ms(100);
 		hw_events(self->remote.count, EVENT_A, 100 * NS_PER_MS * per_ns);
 		added += 100 * NS_PER_MS * per_ns;
+		sleep_ms(100);
 	}
 	EXPECT_EQ(added, gate_since(self->fd, &mark));
 }
