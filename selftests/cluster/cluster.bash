@@ -71,6 +71,11 @@ start_exporter_service() {
 		unshare --pid --fork --mount-proc /lib/systemd/systemd --system --unit=pmcgate-exporter.service
 }
 
+# slurm_script prolog|epilog JOB: runs it as slurmd would for a job of dave's. slurmd's umask is the site's choice.
+slurm_script() {
+	guest_sh -u root -e SLURM_JOB_UID=2004 -e SLURM_JOB_ID="$2" "umask 077; /usr/local/share/pmcgate/slurm/$1"
+}
+
 exports() {
 	guest grep -qsxF "$1" /run/pmcgate/pmcgate.prom
 }

@@ -20,11 +20,6 @@ has() {
 	grep -qsxF "$1" node.prom
 }
 
-slurm_script() {
-	# slurmd's umask is the site's choice.
-	guest_sh -u root -e SLURM_JOB_UID=2004 -e SLURM_JOB_ID="$2" "umask 077; /usr/local/share/pmcgate/slurm/$1"
-}
-
 @test "export -e refuses to count less than the whole node, and marks a CPU that comes later" {
 	guest_sh -u root 'setfacl -m u:dave:r /dev/pmcgate'
 	run -125 --separate-stderr guest -u dave pmcgate export --textfile - -e flops

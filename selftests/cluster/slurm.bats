@@ -154,11 +154,6 @@ after_each() {
 	assert_equal "$(xmllint --xpath 'count(//*[@class = "point"])' job.svg)" 2
 }
 
-# slurm_script prolog|epilog JOB: runs it as slurmd would for a job of dave's.
-slurm_script() {
-	root -e SLURM_JOB_UID=2004 -e SLURM_JOB_ID="$2" "/usr/local/share/pmcgate/slurm/$1"
-}
-
 @test "the prolog grants the chosen tier until the user's last job ends, and never fails a job" {
 	boot snb-ep cpus=2
 	copy_to_guest "$INSTALLED"

@@ -208,18 +208,6 @@ static int open_meter(struct measure *measure, const struct options *options)
 	return err;
 }
 
-/* Returns 1 if it was told to stop before the deadline, and -1 on failure. */
-static int wait_for_sample(struct measure *measure, uint64_t deadline)
-{
-	while (measure->next_turn_ns < deadline) {
-		if (stop_requested(measure->next_turn_ns))
-			return 1;
-		if (measure_take_turns(measure))
-			return -1;
-	}
-	return stop_requested(deadline);
-}
-
 /* Returns 1 if it was told to stop, and -1 on failure. */
 static int keep_file(struct export *export, const struct options *options)
 {
@@ -237,7 +225,7 @@ static int keep_file(struct export *export, const struct options *options)
 	event_totals_init(&export->events, measure);
 
 	for (uint64_t done = 0;;) {
-		int stop = done ? wait_for_sample(measure, deadline) : 0;
+		int stop = done ? measure_wait(measure, deadline) : 0;
 
 		/* Prometheus compares our times with its own, so they follow a step of the clock. */
 		measure->epoch_ns = clock_ns(CLOCK_REALTIME) - now_ns();

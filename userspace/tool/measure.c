@@ -198,6 +198,17 @@ int measure_take_turns(struct measure *measure)
 	return pmcgate_meter_rotate(measure->meter) ? fail("%s", pmcgate_error()) : 0;
 }
 
+int measure_wait(struct measure *measure, uint64_t deadline_ns)
+{
+	while (measure->next_turn_ns < deadline_ns) {
+		if (stop_requested(measure->next_turn_ns))
+			return 1;
+		if (measure_take_turns(measure))
+			return -1;
+	}
+	return stop_requested(deadline_ns);
+}
+
 void measure_close(struct measure *measure)
 {
 	pmcgate_meter_destroy(measure->meter);

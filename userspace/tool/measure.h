@@ -33,6 +33,8 @@ int measure_start(struct measure *measure);
 int measure_sample(struct measure *measure);
 /* For whoever was woken at next_turn_ns. */
 int measure_take_turns(struct measure *measure);
+/* Lets events take their turns until the deadline. Returns 0; 1 if told to stop before it; or -1. */
+int measure_wait(struct measure *measure, uint64_t deadline_ns);
 void measure_close(struct measure *measure);
 
 struct row measure_row(const struct measure *measure, enum pmcgate_window window,

@@ -15,17 +15,12 @@ static int watch(struct measure *measure, struct show *show, const struct option
 	if (measure_start(measure))
 		return -1;
 	for (uint64_t done = 0; !options->count || done < options->count; done++) {
-		bool stop = false;
+		int stop;
 
 		deadline = next_deadline(deadline, interval_ns);
-		while (!stop && measure->next_turn_ns < deadline) {
-			stop = stop_requested(measure->next_turn_ns);
-			if (!stop && measure_take_turns(measure))
-				return -1;
-		}
+		stop = measure_wait(measure, deadline);
 		/* The interval that a signal cuts short is printed too, so that the rows add up. */
-		stop = stop || stop_requested(deadline);
-		if (measure_sample(measure))
+		if (stop < 0 || measure_sample(measure))
 			return -1;
 		if (show->bars && !options->count) {
 			fputs(CLEAR_SCREEN, stdout);

@@ -241,7 +241,9 @@ static void add_point(struct points *points, const struct program *program, cons
 	struct point *point = point_begin(points, program->subject, &program->totals);
 	struct sum sum = { 0 };
 
-	for (size_t i = 0; point && i < count;) {
+	if (!point)
+		return;
+	for (size_t i = 0; i < count;) {
 		const struct node *node = summaries[i].node;
 		const struct program_host *host;
 		struct sum sockets = { 0 };
@@ -263,8 +265,6 @@ static void add_point(struct points *points, const struct program *program, cons
 			point_add_node(point, program->only_step, node->name,
 				       host->load_has_gaps ? (struct load){ 0 } : host->load, traffic.interval_ns);
 	}
-	if (!point)
-		return;
 	point_set_traffic(point, &sum);
 	point->elapsed_ns = point->dram_ns;
 	/* Without DRAM, FLOPs are events like any other. */

@@ -160,6 +160,7 @@ static void add_reason(struct group *group, const char *host, bool on_others, co
 static void find_reasons(struct group *group)
 {
 	const struct member *member, *first = NULL;
+	const char *missing_host = merge_missing_host();
 	const struct failure *failure;
 	size_t nr_short = 0;
 
@@ -171,8 +172,8 @@ static void find_reasons(struct group *group)
 	if (first)
 		add_reason(group, first->name, nr_short > 1, first->loss);
 	add_reason(group, NULL, false, hosts_region_loss());
-	if (merge_missing_host())
-		add_reason(group, merge_missing_host(), false, "no results");
+	if (missing_host)
+		add_reason(group, missing_host, false, "no results");
 	group->lacking |= !!group->reason;
 
 	names_sort(&group->failures);
