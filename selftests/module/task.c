@@ -77,9 +77,9 @@ TEST_F(task, counts_the_thread_on_any_cpu_where_perf_refuses)
 	struct utsname kernel;
 
 	change_setting(PARANOID_SETTING, "3");
-	/* That level is Debian's addition. Other kernels take it for 2. */
+	/* That level is Debian's addition. The debug kernel has it too, and others take it for 2. */
 	must(uname(&kernel));
-	if (strstr(kernel.version, "Debian"))
+	if (strstr(kernel.version, "Debian") || strstr(read_text("/proc/cmdline"), "/kernel-debug-"))
 		ASSERT_EQ(-1, syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
 	task = must(task_open_one(narrow, COUNTING(EVENT_INSTRUCTIONS), 0));
 	close(narrow);
